@@ -1,0 +1,1 @@
+//! Workloads, timing and peers for warpladder's benchmarks.

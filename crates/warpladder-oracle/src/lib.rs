@@ -1,0 +1,1 @@
+//! CPU references and proptest strategies for GPU primitives.
