@@ -1,3 +1,49 @@
-//! Project automation.
+//! Project automation: `cargo xtask --help`.
 
-fn main() {}
+mod bench;
+mod bundle;
+mod ci;
+mod driver;
+mod tables;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::Shell;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Project automation")]
+enum Task {
+    /// Verify and time every variant: on the GPU if there is one, else counted on the simulator
+    #[command(disable_help_flag = true)]
+    Bench(bench::Args),
+    /// Build the tests, the command and the peers into dist/, for a GPU machine with no Rust
+    Bundle(bundle::Args),
+    /// Run the checks that need nothing but Rust
+    Ci(ci::Args),
+    /// Write the benchmark tables of the README and the book from benches/results/
+    Tables(tables::Args),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
+        Task::Bundle(args) => bundle::run(&args),
+        Task::Ci(args) => ci::run(&args),
+        Task::Tables(args) => tables::run(&args),
+    }
+}
+
+/// The root of the workspace.
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask lies in the workspace")
+}
+
+/// A shell at the root of the workspace.
+fn shell() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.change_dir(root());
+    Ok(shell)
+}

@@ -1,0 +1,33 @@
+//! `cargo xtask ci`: the checks that need nothing but Rust, on any system.
+
+use anyhow::Result;
+use xshell::cmd;
+
+use crate::tables;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Leave out `cargo test --workspace`
+    #[arg(long)]
+    no_tests: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let shell = crate::shell()?;
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    tables::run(&tables::Args { check: true })?;
+    cmd!(
+        shell,
+        "cargo clippy --workspace --all-targets -- -D warnings"
+    )
+    .run()?;
+    if !args.no_tests {
+        cmd!(shell, "cargo test --workspace").run()?;
+    }
+    cmd!(
+        shell,
+        "cargo run --release --package warpladder-cli -- bench --device sim"
+    )
+    .run()?;
+    Ok(())
+}

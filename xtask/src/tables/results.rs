@@ -1,0 +1,49 @@
+//! What the tables need of the files that the benchmark writes (see benches/src/results.rs).
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub struct Results {
+    pub card: String,
+    pub driver: String,
+    pub peers: BTreeMap<String, Vec<String>>,
+    pub copy_gb_per_s: f64,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+pub struct Row {
+    pub id: String,
+    pub workload: String,
+    pub variant: String,
+    pub note: Option<String>,
+    pub ms: f64,
+    pub floor_ms: f64,
+    pub scratch_bytes: u64,
+    pub peer: Option<String>,
+    pub peer_ms: Option<f64>,
+    pub required: Option<f64>,
+    pub goal: Option<f64>,
+    pub verified: bool,
+}
+
+impl Results {
+    /// Reads `benches/results/NAME.json`, if there is such a file.
+    pub fn read(name: &str) -> Result<Option<Self>> {
+        let path = crate::root().join(format!("benches/results/{name}.json"));
+        if !path.exists() {
+            return Ok(None);
+        }
+        serde_json::from_slice(&fs::read(&path)?).with_context(|| path.display().to_string())
+    }
+}
+
+impl Row {
+    pub fn ratio(&self) -> Option<f64> {
+        Some(self.peer_ms? / self.ms)
+    }
+}
