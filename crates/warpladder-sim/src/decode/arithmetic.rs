@@ -1,0 +1,423 @@
+//! Moves, logic, comparisons and the arithmetic that has a vector form.
+
+use super::operands::{extend, rows};
+use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
+use crate::ir::{Alu, Function, ONES, Op, Relation, Round, Scalar, Slot, ZERO};
+use crate::ptx::{Operand, Type};
+
+fn relation(name: &str) -> Option<Relation> {
+    let (less, equal, greater, unordered) = (
+        Relation::LESS,
+        Relation::EQUAL,
+        Relation::GREATER,
+        Relation::UNORDERED,
+    );
+    let ordered = |name: &str| match name {
+        "eq" => Some(equal),
+        "ne" => Some(less | greater),
+        "lt" | "lo" => Some(less),
+        "le" | "ls" => Some(less | equal),
+        "gt" | "hi" => Some(greater),
+        "ge" | "hs" => Some(greater | equal),
+        "num" => Some(less | equal | greater),
+        "nan" => Some(unordered),
+        _ => None,
+    };
+    ordered(name)
+        .or_else(|| Some(ordered(name.strip_suffix('u')?)? | unordered))
+        .map(Relation)
+}
+
+const PREDICATE_LOGIC: [(&str, Alu); 3] = [
+    ("and", Alu::PredicateAnd),
+    ("or", Alu::PredicateOr),
+    ("xor", Alu::PredicateXor),
+];
+
+impl Decoder<'_> {
+    pub(super) fn mov(&mut self, m: &mut Modifiers<'_>, operands: &[Operand<'_>]) -> Lowered {
+        let ty = m.ty()?;
+        match exactly(operands)? {
+            [d, a] if ty == Type::Pred => {
+                let (d, a) = (self.destination(d, ty)?, self.predicate(a)?);
+                self.emit(Op::Alu(Alu::PredicateOr), &d, &[a, a]);
+            }
+            [Operand::Vector(parts), a] => {
+                let (width, whole) = (part_width(ty, parts)?, self.source(a, ty)?);
+                for (part, at) in parts.iter().zip((0..).step_by(width)) {
+                    let (d, shift) = (
+                        self.destination(part, Type::U32)?,
+                        self.constant(at as u32 % 32),
+                    );
+                    let alu = if shift == ZERO { Alu::Move } else { Alu::Shr };
+                    self.emit(Op::Alu(alu), &d, &[whole[at / 32], shift]);
+                }
+            }
+            [d, Operand::Vector(parts)] => {
+                let width = part_width(ty, parts)?;
+                for (d, parts) in self
+                    .destination(d, ty)?
+                    .into_iter()
+                    .zip(parts.chunks(32 / width))
+                {
+                    let word = self.pack(parts, width)?;
+                    self.emit(Op::Alu(Alu::Move), &[d], &[word]);
+                }
+            }
+            [d, a] => {
+                for (d, a) in self
+                    .destination(d, ty)?
+                    .into_iter()
+                    .zip(self.source(a, ty)?)
+                {
+                    self.emit(Op::Alu(Alu::Move), &[d], &[a]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One word from parts of `width` bits, lowest first.
+    fn pack(&mut self, parts: &[Operand<'_>], width: usize) -> Lowered<Slot> {
+        let mut word = self.extended(&parts[0], Type::Unsigned(width as u8))?;
+        for (index, part) in parts.iter().enumerate().skip(1) {
+            let srcs = [
+                self.extended(part, Type::Unsigned(width as u8))?,
+                self.constant(1 << (index * width)),
+                word,
+            ];
+            word = self.temporary(Op::Alu(Alu::MulAdd), &srcs);
+        }
+        Ok(word)
+    }
+
+    pub(super) fn convert_integer(
+        &mut self,
+        to: Type,
+        from: Type,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let [d, a] = exactly(operands)?;
+        let (register, [low, high]) = (self.register(d, to)?, self.source(a, from)?);
+        if to.bits() <= from.bits() {
+            self.emit(extend(to), &[register.low], &[low]);
+        } else {
+            self.emit(extend(from), &[register.low], &[low]);
+            if to.bits() < 32 {
+                self.emit(extend(to), &[register.low], &[register.low]);
+            }
+        }
+        match register.high {
+            Some(d) if to.is_wide() && from.is_wide() => {
+                self.emit(Op::Alu(Alu::Move), &[d], &[high])
+            }
+            _ => self.widen(register, if to.is_wide() { from } else { to }),
+        }
+        Ok(())
+    }
+
+    pub(super) fn logic(
+        &mut self,
+        name: &str,
+        m: &mut Modifiers<'_>,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let ty = m.ty()?;
+        let all_ones = Operand::Literal(crate::ptx::Literal::Integer(u64::MAX));
+        let (d, a, b) = match operands {
+            [d, a] if name == "not" => (d, a, &all_ones),
+            [d, a, b] if name != "not" => (d, a, b),
+            _ => return Err("wrong number of operands".to_owned()),
+        };
+        let (on_words, on_predicates) = match name {
+            "and" => (Alu::And, Alu::PredicateAnd),
+            "or" => (Alu::Or, Alu::PredicateOr),
+            _ => (Alu::Xor, Alu::PredicateXor),
+        };
+        let d = self.destination(d, ty)?;
+        if ty == Type::Pred {
+            let srcs = [self.predicate(a)?, self.predicate(b)?];
+            self.emit(Op::Alu(on_predicates), &d, &srcs);
+        } else {
+            let (a, b) = (self.source(a, ty)?, self.source(b, ty)?);
+            (0..rows(ty))
+                .for_each(|half| self.emit(Op::Alu(on_words), &[d[half]], &[a[half], b[half]]));
+        }
+        Ok(())
+    }
+
+    pub(super) fn shift(
+        &mut self,
+        name: &str,
+        m: &mut Modifiers<'_>,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let ([d, a, b], ty) = (exactly(operands)?, m.ty()?);
+        if !ty.is_integer() {
+            return unsupported();
+        }
+        let (narrow, wide) = match name {
+            "shl" => (Alu::Shl, Alu::Shl64),
+            _ if ty.is_signed() => (Alu::ShrSigned, Alu::ShrSigned64),
+            _ => (Alu::Shr, Alu::Shr64),
+        };
+        let (d, amount) = (self.destination(d, ty)?, self.word(b)?);
+        if ty.is_wide() {
+            let [low, high] = self.source(a, ty)?;
+            self.emit(Op::Alu(wide), &d, &[low, high, amount]);
+        } else {
+            let a = self.extended(a, ty)?;
+            self.emit(Op::Alu(narrow), &d, &[a, amount]);
+        }
+        Ok(())
+    }
+
+    /// The operation and sources that give the predicate `a relation b`.
+    fn comparison(
+        &mut self,
+        relation: Relation,
+        ty: Type,
+        flush: bool,
+        pair: &[Operand<'_>],
+    ) -> Lowered<(Alu, Vec<Slot>)> {
+        let alu = match ty {
+            Type::Unsigned(64) => Alu::Compare64(relation),
+            Type::Signed(64) => Alu::CompareSigned64(relation),
+            Type::Unsigned(_) => Alu::Compare(relation),
+            Type::Signed(_) => Alu::CompareSigned(relation),
+            Type::F32 if !flush => Alu::CompareF32(relation),
+            Type::F64 => Alu::CompareF64(relation),
+            Type::F32 | Type::F16 | Type::Bf16 => {
+                let scalar = Scalar {
+                    flush,
+                    ..Scalar::plain(Function::Compare(relation), ty)
+                };
+                let srcs = [self.source(&pair[0], ty)?, self.source(&pair[1], ty)?].concat();
+                return Ok((
+                    Alu::Compare(Relation::DIFFERENT),
+                    vec![self.temporary(Op::Scalar(scalar), &srcs), ZERO],
+                ));
+            }
+            _ => return unsupported(),
+        };
+        if ty.is_wide() {
+            return Ok((alu, self.sources(pair, ty)?));
+        }
+        Ok((
+            alu,
+            vec![self.extended(&pair[0], ty)?, self.extended(&pair[1], ty)?],
+        ))
+    }
+
+    pub(super) fn compare(
+        &mut self,
+        name: &str,
+        m: &mut Modifiers<'_>,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let relation = m.take_with(relation).ok_or("its comparison is missing")?;
+        let (combine, flush) = (m.choose(&PREDICATE_LOGIC), m.take("ftz"));
+        let result = if name == "set" { m.ty()? } else { Type::Pred };
+        if operands.len() != 3 + usize::from(combine.is_some()) {
+            return Err("wrong number of operands".to_owned());
+        }
+        let d = self.destination_and_predicate(&operands[0], result)?;
+        let (alu, srcs) = self.comparison(relation, m.ty()?, flush, &operands[1..3])?;
+        if result == Type::Pred && combine.is_none() && d.len() == 1 {
+            self.emit(Op::Alu(alu), &d, &srcs);
+            return Ok(());
+        }
+        let holds = self.temporary_predicate(alu, &srcs);
+        let other = operands.get(3).map_or(Ok(ONES), |c| self.predicate(c))?;
+        let combine = combine.unwrap_or(Alu::PredicateAnd);
+        let first = self.temporary_predicate(combine, &[holds, other]);
+        let truth = match result {
+            Type::Pred => {
+                if let Some(&second) = d.get(1) {
+                    let fails = self.temporary_predicate(Alu::PredicateXor, &[holds, ONES]);
+                    self.emit(Op::Alu(combine), &[second], &[fails, other]);
+                }
+                self.emit(Op::Alu(Alu::PredicateOr), &d[..1], &[first, first]);
+                return Ok(());
+            }
+            Type::F32 => self.constant(1f32.to_bits()),
+            Type::F16 => self.constant(0x3c00),
+            Type::Bf16 => self.constant(0x3f80),
+            Type::Unsigned(..=32) | Type::Signed(..=32) => ONES,
+            _ => return unsupported(),
+        };
+        self.emit(Op::Alu(Alu::Select), &d[..1], &[truth, ZERO, first]);
+        Ok(())
+    }
+
+    pub(super) fn select(
+        &mut self,
+        name: &str,
+        m: &mut Modifiers<'_>,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let ([d, a, b, c], ty) = (exactly(operands)?, m.ty()?);
+        if ty == Type::Pred {
+            return unsupported();
+        }
+        let choice = if name == "selp" {
+            self.predicate(c)?
+        } else {
+            let pair = [c.clone(), Operand::Literal(crate::ptx::Literal::Integer(0))];
+            let not_negative = Relation(Relation::GREATER | Relation::EQUAL);
+            let (alu, srcs) = self.comparison(not_negative, m.ty()?, m.take("ftz"), &pair)?;
+            self.temporary_predicate(alu, &srcs)
+        };
+        let (d, a, b) = (
+            self.destination(d, ty)?,
+            self.source(a, ty)?,
+            self.source(b, ty)?,
+        );
+        (0..rows(ty)).for_each(|half| {
+            self.emit(
+                Op::Alu(Alu::Select),
+                &[d[half]],
+                &[a[half], b[half], choice],
+            )
+        });
+        Ok(())
+    }
+
+    pub(super) fn arithmetic(
+        &mut self,
+        name: &str,
+        m: &mut Modifiers<'_>,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let mut attempt = m.clone();
+        if let Some((alu, ty, count)) =
+            vector_form(name, &mut attempt).filter(|_| attempt.is_empty())
+        {
+            *m = attempt;
+            if operands.len() != count + 1 {
+                return Err(format!(
+                    "expected {} operands, found {}",
+                    count + 1,
+                    operands.len()
+                ));
+            }
+            return self.vector_arithmetic(name, alu, ty, operands);
+        }
+        self.scalar(name, m, operands)
+    }
+
+    fn vector_arithmetic(
+        &mut self,
+        name: &str,
+        alu: Alu,
+        ty: Type,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        let (d, inputs) = (&operands[0], &operands[1..]);
+        let widens = matches!(alu, Alu::MulAddWide | Alu::MulAddWideSigned);
+        let d = self.destination(d, if widens { Type::U64 } else { ty })?;
+        let mut srcs = self.sources(if widens { &inputs[..2] } else { inputs }, ty)?;
+        if widens {
+            srcs.extend(self.sources(&inputs[2..], Type::U64)?);
+        }
+        if name == "neg" {
+            srcs.splice(..0, vec![ZERO; rows(ty)]);
+        }
+        if ty.is_wide() && matches!(name, "min" | "max") {
+            let wins = Relation(if name == "min" {
+                Relation::LESS
+            } else {
+                Relation::GREATER
+            });
+            let (compare, _) = self.comparison(wins, ty, false, inputs)?;
+            let choice = self.temporary_predicate(compare, &srcs);
+            (0..2).for_each(|half| {
+                self.emit(
+                    Op::Alu(alu),
+                    &[d[half]],
+                    &[srcs[half], srcs[half + 2], choice],
+                )
+            });
+        } else {
+            // Sources left out read as zero, which makes a multiply-add a multiply.
+            self.emit(Op::Alu(alu), &d, &srcs);
+        }
+        Ok(())
+    }
+}
+
+/// The vector operation for an opcode, if it has one, with its type and its number of sources.
+fn vector_form(name: &str, m: &mut Modifiers<'_>) -> Option<(Alu, Type, usize)> {
+    use Type::{F32, F64, Signed, Unsigned};
+    let ty = m.ty().ok()?;
+    if ty.is_float()
+        && m.rounding()
+            .is_some_and(|round| round != Round::NearestEven)
+    {
+        return None;
+    }
+    let count = if name == "mad" { 3 } else { 2 };
+    let (alu, count) = match (name, ty) {
+        ("add", Unsigned(64) | Signed(64)) => (Alu::Add64, 2),
+        ("sub", Unsigned(64) | Signed(64)) => (Alu::Sub64, 2),
+        ("neg", Signed(64)) => (Alu::Sub64, 1),
+        ("mul" | "mad", Unsigned(64) | Signed(64)) if m.take("lo") => (Alu::MulAdd64, count),
+        ("min" | "max", Unsigned(64) | Signed(64)) => (Alu::Select, 2),
+        ("add", Unsigned(_) | Signed(_)) => (Alu::Add, 2),
+        ("sub", Unsigned(_) | Signed(_)) => (Alu::Sub, 2),
+        ("neg", Signed(_)) => (Alu::Sub, 1),
+        ("mul", Unsigned(_) | Signed(_)) if m.take("lo") => (Alu::Mul, 2),
+        ("mad", Unsigned(_) | Signed(_)) if m.take("lo") => (Alu::MulAdd, 3),
+        ("mul", Unsigned(32)) if m.take("hi") => (Alu::MulHigh, 2),
+        ("mul" | "mad", Unsigned(32)) if m.take("wide") => (Alu::MulAddWide, count),
+        ("mul" | "mad", Signed(32)) if m.take("wide") => (Alu::MulAddWideSigned, count),
+        ("min", Unsigned(32)) => (Alu::Min, 2),
+        ("max", Unsigned(32)) => (Alu::Max, 2),
+        ("min", Signed(32)) => (Alu::MinSigned, 2),
+        ("max", Signed(32)) => (Alu::MaxSigned, 2),
+        ("popc", Unsigned(32)) => (Alu::CountOnes, 1),
+        ("clz", Unsigned(32)) => (Alu::LeadingZeros, 1),
+        ("brev", Unsigned(32)) => (Alu::Reverse, 1),
+        ("bfe", Unsigned(32)) => (Alu::BitField, 3),
+        ("prmt", Unsigned(32)) => (Alu::Permute, 3),
+        ("shf", Unsigned(32)) => {
+            let left = m.choose(&[("l", true), ("r", false)])?;
+            (
+                Alu::Funnel {
+                    left,
+                    clamp: m.choose(&[("clamp", true), ("wrap", false)])?,
+                },
+                3,
+            )
+        }
+        ("add", F32) => (Alu::AddF32, 2),
+        ("sub", F32) => (Alu::SubF32, 2),
+        ("mul", F32) => (Alu::MulF32, 2),
+        ("fma" | "mad", F32) => (Alu::FmaF32, 3),
+        ("div", F32) => (Alu::DivF32, 2),
+        ("sqrt", F32) => {
+            m.take("approx");
+            (
+                Alu::SqrtF32 {
+                    flush: m.take("ftz"),
+                },
+                1,
+            )
+        }
+        ("add", F64) => (Alu::AddF64, 2),
+        ("sub", F64) => (Alu::SubF64, 2),
+        ("mul", F64) => (Alu::MulF64, 2),
+        ("fma" | "mad", F64) => (Alu::FmaF64, 3),
+        _ => return None,
+    };
+    Some((alu, ty, count))
+}
+
+/// The bits in each part of `mov`'s `{a, b}`.
+fn part_width(ty: Type, parts: &[Operand<'_>]) -> Lowered<usize> {
+    match (ty.bits(), parts.len()) {
+        (bits @ (16 | 32 | 64), 2) => Ok(bits as usize / 2),
+        (bits @ (32 | 64), 4) => Ok(bits as usize / 4),
+        _ => unsupported(),
+    }
+}

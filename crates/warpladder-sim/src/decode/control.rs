@@ -1,0 +1,165 @@
+//! Branches, and calls, which are inlined.
+
+use super::symbols::{Symbol, Symbols};
+use super::{Decoder, Lowered, Modifiers, exactly};
+use crate::ir::{Alu, Op, Relation};
+use crate::ptx::{Operand, Space, Variable};
+
+const MAX_CALL_DEPTH: usize = 64;
+
+impl Decoder<'_> {
+    pub(super) fn new_label(&mut self) -> u32 {
+        self.labels.push(0);
+        self.labels.len() as u32 - 1
+    }
+
+    fn place_label(&mut self, label: u32) {
+        self.labels[label as usize] = self.code.len() as u32;
+    }
+
+    pub(super) fn place_named_label(&mut self, name: &str) {
+        if let Ok(label) = self.label(name) {
+            self.place_label(label);
+        }
+    }
+
+    fn label(&mut self, name: &str) -> Lowered<u32> {
+        match self.lookup(name)? {
+            Symbol::Label(label) => Ok(label),
+            _ => Err(format!("`{name}` is not a label")),
+        }
+    }
+
+    pub(super) fn control(
+        &mut self,
+        name: &str,
+        m: &mut Modifiers<'_>,
+        operands: &[Operand<'_>],
+    ) -> Lowered {
+        m.take("uni");
+        let op = match (name, operands) {
+            ("call", _) => return self.unless_skipped(|decoder| decoder.call(operands)),
+            ("brx", _) if m.take("idx") => {
+                return self.unless_skipped(|decoder| decoder.jump_table(operands));
+            }
+            ("bra", [Operand::Name(target)]) => Op::Branch(self.label(target)?),
+            ("ret", []) => self
+                .calls
+                .last()
+                .and_then(|&(_, end)| end)
+                .map_or(Op::Exit, Op::Branch),
+            ("exit", []) => Op::Exit,
+            ("trap" | "brkpt", []) => Op::Trap,
+            ("nanosleep", [_]) if m.take("u32") => Op::Sleep,
+            _ => return Err("wrong operands".to_owned()),
+        };
+        self.emit(op, &[], &[]);
+        Ok(())
+    }
+
+    /// Puts the code of `lower` behind a branch on the current guard.
+    fn unless_skipped(&mut self, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        let end = self.new_label();
+        self.current.guard_flip ^= !0;
+        self.emit(Op::Branch(end), &[], &[]);
+        (self.current.guard, self.current.guard_flip) = (crate::ir::ONES, 0);
+        lower(self)?;
+        self.place_label(end);
+        Ok(())
+    }
+
+    fn jump_table(&mut self, operands: &[Operand<'_>]) -> Lowered {
+        let [index, Operand::Name(table)] = exactly(operands)? else {
+            return Err("expected the name of a `.branchtargets` list".to_owned());
+        };
+        let (index, Symbol::Targets(targets)) = (self.word(index)?, self.lookup(table)?) else {
+            return Err(format!("`{table}` is not a `.branchtargets` list"));
+        };
+        if self.code.len() + targets.len() > super::MAX_INSTRUCTIONS {
+            return Err("the kernel's jump tables are too large".to_owned());
+        }
+        for (target, case) in targets.iter().zip(0..) {
+            let (target, case) = (self.label(target)?, self.constant(case));
+            self.current.guard =
+                self.temporary_predicate(Alu::Compare(Relation(Relation::EQUAL)), &[index, case]);
+            self.emit(Op::Branch(target), &[], &[]);
+        }
+        self.emit_always(Op::Trap, &[], &[]);
+        Ok(())
+    }
+
+    fn call(&mut self, operands: &[Operand<'_>]) -> Lowered {
+        use Operand::{List, Name};
+        let (results, name, arguments): (&[_], _, &[_]) = match operands {
+            [List(results), Name(name), List(arguments)] => (results, name, arguments),
+            [List(results), Name(name)] => (results, name, &[]),
+            [Name(name), List(arguments)] => (&[], name, arguments),
+            [Name(name)] => (&[], name, &[]),
+            _ => return Err("calls through a function pointer are not supported".to_owned()),
+        };
+        let outline = self.module.outline();
+        let Some(index) = outline.function_named(name) else {
+            return self.system_call(name, results, arguments);
+        };
+        if self.calls.iter().any(|&(open, _)| open == index) {
+            return Err(format!(
+                "`{name}` calls itself, and recursion is not supported"
+            ));
+        }
+        if self.calls.len() == MAX_CALL_DEPTH {
+            return Err(format!("calls nest more than {MAX_CALL_DEPTH} deep"));
+        }
+        let function = &outline.functions[index];
+        let mut symbols = Symbols::default();
+        self.bind(&function.results, results, &mut symbols)?;
+        self.bind(&function.parameters, arguments, &mut symbols)?;
+
+        let (end, local_top) = (self.new_label(), self.storage.local_top);
+        if let Err(error) = self.function(index, symbols, Some(end)) {
+            self.nested_error = Some(error);
+            return Err(String::new());
+        }
+        self.place_label(end);
+        self.storage.local_top = local_top;
+        Ok(())
+    }
+
+    /// Makes each of a function's parameters another name for the caller's `.param` variable.
+    fn bind(
+        &mut self,
+        formal: &[Variable],
+        actual: &[Operand<'_>],
+        symbols: &mut Symbols,
+    ) -> Lowered {
+        if formal.len() != actual.len() {
+            return Err("the call does not match the function's parameters".to_owned());
+        }
+        for (formal, actual) in formal.iter().zip(actual) {
+            let address = self.argument(actual)?;
+            symbols.define(&formal.name, Symbol::Variable(Space::Local, address));
+        }
+        Ok(())
+    }
+
+    fn argument(&mut self, operand: &Operand<'_>) -> Lowered<u64> {
+        if let Operand::Name(name) = operand
+            && let Symbol::Variable(Space::Local, address) = self.lookup(name)?
+        {
+            return Ok(address);
+        }
+        Err("only `.param` variables are supported as arguments".to_owned())
+    }
+
+    fn system_call(
+        &mut self,
+        name: &str,
+        _results: &[Operand<'_>],
+        _arguments: &[Operand<'_>],
+    ) -> Lowered {
+        if name != "__assertfail" {
+            return Err(format!("the function `{name}` has no body in this PTX"));
+        }
+        self.emit(Op::Trap, &[], &[]);
+        Ok(())
+    }
+}

@@ -1,0 +1,258 @@
+//! The common operations, for all lanes at once. Everything here is inlined into the inner loop,
+//! where the compiler turns each loop over the lanes into a few vector instructions.
+
+use super::Registers;
+use crate::ir::{Alu, Inst, Relation};
+use crate::lanes::{Mask, WARP, each, has, mask_where, spread};
+
+/// The one NaN that single-precision arithmetic gives.
+const NAN_F32: u32 = 0x7fff_ffff;
+
+impl Relation {
+    /// The union of the masks of the outcomes for which the relation holds.
+    #[inline(always)]
+    pub(crate) fn choose(self, less: Mask, equal: Mask, greater: Mask, unordered: Mask) -> Mask {
+        let when = |outcome: usize, lanes: Mask| lanes & spread(self.0.into(), outcome);
+        when(0, less) | when(1, equal) | when(2, greater) | when(3, unordered)
+    }
+
+    #[inline(always)]
+    fn holds<T: PartialOrd>(self, a: impl Fn(usize) -> T, b: impl Fn(usize) -> T) -> Mask {
+        let [less, equal, greater, unordered] =
+            [0, 1, 2, 3].map(|outcome| has(self.0.into(), outcome));
+        mask_where(|lane| {
+            let (a, b) = (a(lane), b(lane));
+            let (below, same, above) = (a < b, a == b, a > b);
+            (below & less)
+                | (same & equal)
+                | (above & greater)
+                | (!(below | same | above) & unordered)
+        })
+    }
+}
+
+#[inline(always)]
+pub(crate) fn extend(value: u32, bits: u8, signed: bool) -> u32 {
+    let spare = 32 - u32::from(bits);
+    if signed {
+        ((value << spare) as i32 >> spare) as u32
+    } else {
+        value << spare >> spare
+    }
+}
+
+#[inline(always)]
+pub(crate) fn bit_field(value: u32, start: u32, length: u32) -> u32 {
+    value.unbounded_shr(start & 0xff) & !u32::MAX.unbounded_shl(length & 0xff)
+}
+
+#[inline(always)]
+pub(crate) fn permute(a: u32, b: u32, selectors: u32) -> u32 {
+    let mut result = 0;
+    for position in 0..4 {
+        let selector = selectors >> (4 * position);
+        let byte = (if selector & 4 == 0 { a } else { b }) >> (8 * (selector & 3)) & 0xff;
+        result |= (if selector & 8 == 0 {
+            byte
+        } else {
+            (byte >> 7) * 0xff
+        }) << (8 * position);
+    }
+    result
+}
+
+#[inline(always)]
+fn funnel(low: u32, high: u32, amount: u32, left: bool, clamp: bool) -> u32 {
+    let amount = if clamp { amount.min(32) } else { amount & 31 };
+    let right = if left { 32 - amount } else { amount };
+    low.unbounded_shr(right) | high.unbounded_shl(32 - right)
+}
+
+#[inline(always)]
+fn single(value: f32) -> u32 {
+    if value.is_nan() {
+        NAN_F32
+    } else {
+        value.to_bits()
+    }
+}
+
+#[inline(always)]
+pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>) {
+    let src = &inst.src;
+    let (a, b) = (registers.words(src[0]), registers.words(src[1]));
+    let c = || registers.words(src[2]);
+    let pair = |index: usize| registers.pairs(src[index], src[index + 1]);
+    let (x, y) = (
+        |lane: usize| f32::from_bits(a[lane]),
+        |lane: usize| f32::from_bits(b[lane]),
+    );
+    let double = f64::from_bits;
+
+    macro_rules! words {
+        ($value:expr) => {{
+            let values: [u32; WARP] = each($value);
+            registers.set_words(inst.dst[0], on, &values)
+        }};
+    }
+    macro_rules! pairs {
+        ($value:expr) => {{
+            let values: [u64; WARP] = each($value);
+            registers.set_words(inst.dst[0], on, &each(|lane| values[lane] as u32));
+            registers.set_words(inst.dst[1], on, &each(|lane| (values[lane] >> 32) as u32))
+        }};
+    }
+    macro_rules! predicate {
+        ($holds:expr) => {{
+            let holds = $holds;
+            registers.set_predicate(inst.dst[0], on, holds)
+        }};
+    }
+
+    match op {
+        Alu::Move => words!(|l| a[l]),
+        Alu::Extend { bits, signed } => words!(|l| extend(a[l], bits, signed)),
+        Alu::Add => words!(|l| a[l].wrapping_add(b[l])),
+        Alu::Sub => words!(|l| a[l].wrapping_sub(b[l])),
+        Alu::Mul => words!(|l| a[l].wrapping_mul(b[l])),
+        Alu::MulHigh => words!(|l| ((u64::from(a[l]) * u64::from(b[l])) >> 32) as u32),
+        Alu::And => words!(|l| a[l] & b[l]),
+        Alu::Or => words!(|l| a[l] | b[l]),
+        Alu::Xor => words!(|l| a[l] ^ b[l]),
+        Alu::Shl => words!(|l| a[l].unbounded_shl(b[l])),
+        Alu::Shr => words!(|l| a[l].unbounded_shr(b[l])),
+        Alu::ShrSigned => words!(|l| (a[l] as i32 >> b[l].min(31)) as u32),
+        Alu::Min => words!(|l| a[l].min(b[l])),
+        Alu::Max => words!(|l| a[l].max(b[l])),
+        Alu::MinSigned => words!(|l| (a[l] as i32).min(b[l] as i32) as u32),
+        Alu::MaxSigned => words!(|l| (a[l] as i32).max(b[l] as i32) as u32),
+        Alu::CountOnes => words!(|l| a[l].count_ones()),
+        Alu::LeadingZeros => words!(|l| a[l].leading_zeros()),
+        Alu::Reverse => words!(|l| a[l].reverse_bits()),
+        Alu::MulAdd => {
+            let c = c();
+            words!(|l| a[l].wrapping_mul(b[l]).wrapping_add(c[l]))
+        }
+        Alu::BitField => {
+            let c = c();
+            words!(|l| bit_field(a[l], b[l], c[l]))
+        }
+        Alu::Permute => {
+            let c = c();
+            words!(|l| permute(a[l], b[l], c[l]))
+        }
+        Alu::Funnel { left, clamp } => {
+            let c = c();
+            words!(|l| funnel(a[l], b[l], c[l], left, clamp))
+        }
+        Alu::Select => {
+            let chosen = c()[0];
+            words!(|l| (a[l] & spread(chosen, l)) | (b[l] & !spread(chosen, l)))
+        }
+
+        Alu::MulAddWide => {
+            let c = pair(2);
+            pairs!(|l| (u64::from(a[l]) * u64::from(b[l])).wrapping_add(c[l]))
+        }
+        Alu::MulAddWideSigned => {
+            let c = pair(2);
+            pairs!(|l| c[l].wrapping_add_signed(i64::from(a[l] as i32) * i64::from(b[l] as i32)))
+        }
+        Alu::Add64 | Alu::Sub64 => {
+            // a - b is !(!a + b).
+            let flip = if op == Alu::Sub64 { !0 } else { 0 };
+            let (c, d) = (c(), registers.words(src[3]));
+            let low = each(|l| (a[l] ^ flip).wrapping_add(c[l]));
+            let high = each(|l| {
+                (b[l] ^ flip)
+                    .wrapping_add(d[l])
+                    .wrapping_add(u32::from(low[l] < c[l]))
+                    ^ flip
+            });
+            registers.set_words(inst.dst[0], on, &each(|l| low[l] ^ flip));
+            registers.set_words(inst.dst[1], on, &high);
+        }
+        Alu::MulAdd64 => {
+            let (a, b, c) = (pair(0), pair(2), pair(4));
+            pairs!(|l| a[l].wrapping_mul(b[l]).wrapping_add(c[l]))
+        }
+        Alu::Shl64 => {
+            let (a, by) = (pair(0), c());
+            pairs!(|l| a[l].unbounded_shl(by[l]))
+        }
+        Alu::Shr64 => {
+            let (a, by) = (pair(0), c());
+            pairs!(|l| a[l].unbounded_shr(by[l]))
+        }
+        Alu::ShrSigned64 => {
+            let (a, by) = (pair(0), c());
+            pairs!(|l| (a[l] as i64 >> by[l].min(63)) as u64)
+        }
+
+        Alu::Compare(relation) => predicate!(relation.holds(|l| a[l], |l| b[l])),
+        Alu::CompareSigned(relation) => {
+            predicate!(relation.holds(|l| a[l] as i32, |l| b[l] as i32))
+        }
+        Alu::Compare64(relation) | Alu::CompareSigned64(relation) => {
+            let bias = if op == Alu::Compare64(relation) {
+                i32::MIN
+            } else {
+                0
+            };
+            let (c, d) = (c(), registers.words(src[3]));
+            // The high halves decide, unless they are equal.
+            let deciding = |low: u32, high: u32, l: usize| {
+                if b[l] == d[l] {
+                    low as i32 ^ i32::MIN
+                } else {
+                    high as i32 ^ bias
+                }
+            };
+            predicate!(relation.holds(|l| deciding(a[l], b[l], l), |l| deciding(c[l], d[l], l)))
+        }
+        Alu::CompareF32(relation) => predicate!(relation.holds(x, y)),
+        Alu::CompareF64(relation) => {
+            let (a, b) = (pair(0), pair(2));
+            predicate!(relation.holds(|l| double(a[l]), |l| double(b[l])))
+        }
+        Alu::PredicateAnd => predicate!(a[0] & b[0]),
+        Alu::PredicateOr => predicate!(a[0] | b[0]),
+        Alu::PredicateXor => predicate!(a[0] ^ b[0]),
+
+        Alu::AddF32 => words!(|l| single(x(l) + y(l))),
+        Alu::SubF32 => words!(|l| single(x(l) - y(l))),
+        Alu::MulF32 => words!(|l| single(x(l) * y(l))),
+        Alu::DivF32 => words!(|l| single(x(l) / y(l))),
+        Alu::FmaF32 => {
+            let c = c();
+            words!(|l| single(x(l).mul_add(y(l), f32::from_bits(c[l]))))
+        }
+        Alu::SqrtF32 { flush } => {
+            let kept = |l: usize| {
+                if flush && a[l] & 0x7f80_0000 == 0 {
+                    a[l] & 1 << 31
+                } else {
+                    a[l]
+                }
+            };
+            words!(|l| single(f32::from_bits(kept(l)).sqrt()))
+        }
+        Alu::AddF64 => {
+            let (a, b) = (pair(0), pair(2));
+            pairs!(|l| (double(a[l]) + double(b[l])).to_bits())
+        }
+        Alu::SubF64 => {
+            let (a, b) = (pair(0), pair(2));
+            pairs!(|l| (double(a[l]) - double(b[l])).to_bits())
+        }
+        Alu::MulF64 => {
+            let (a, b) = (pair(0), pair(2));
+            pairs!(|l| (double(a[l]) * double(b[l])).to_bits())
+        }
+        Alu::FmaF64 => {
+            let (a, b, c) = (pair(0), pair(2), pair(4));
+            pairs!(|l| double(a[l]).mul_add(double(b[l]), double(c[l])).to_bits())
+        }
+        Alu::F32ToF64 => pairs!(|l| f64::from(x(l)).to_bits()),
+    }
+}

@@ -1,0 +1,266 @@
+//! A block's barriers.
+
+use super::collective::MASK_ADVICE;
+use super::warp::{State, Warp};
+use super::{Block, Halt, Machine, Resident, Step};
+use crate::ir::{Barrier, BarrierKind, Op};
+use crate::lanes::{Mask, WARP, first, has};
+use crate::observe::Knowledge;
+use crate::{Checks, FaultKind, Finding};
+
+const BARRIERS: u32 = 16;
+
+#[derive(Default)]
+pub(super) struct Barriers {
+    pub live_threads: u32,
+    /// The first thread to exit, and where.
+    first_exit: Option<(u32, u32)>,
+    /// The barriers that some thread has reached.
+    pending: Vec<Pending>,
+}
+
+struct Pending {
+    number: u8,
+    /// The first thread to arrive, and where.
+    thread: u32,
+    pc: u32,
+    /// Zero for the whole block.
+    expected: u32,
+    arrived: u32,
+    /// The lanes that the arrived warps lack, which count towards a stated number of threads.
+    absent: u32,
+    votes: u32,
+    /// What the arrivals at a barrier for part of the block have released.
+    released: Knowledge,
+}
+
+impl Barriers {
+    pub fn new(threads: u32) -> Barriers {
+        Barriers {
+            live_threads: threads,
+            ..Barriers::default()
+        }
+    }
+
+    pub fn exit(&mut self, threads: u32, thread: u32, pc: u32) {
+        self.live_threads -= threads;
+        self.first_exit.get_or_insert((thread, pc));
+    }
+
+    fn take_complete(&mut self) -> Option<Pending> {
+        let is_complete = |pending: &Pending| match pending.expected {
+            0 => pending.arrived >= self.live_threads,
+            expected => pending.arrived + pending.absent >= expected,
+        };
+        self.pending
+            .iter()
+            .position(is_complete)
+            .map(|index| self.pending.swap_remove(index))
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn arrive(
+        &mut self,
+        block: &mut Block,
+        warp: &mut Warp<'_>,
+        pc: u32,
+        barrier: Barrier,
+        on: Mask,
+    ) -> Step {
+        let (src, lane) = (&self.kernel.code[pc as usize].src, first(on));
+        let (number, expected) = (
+            warp.registers.words(src[0])[lane],
+            warp.registers.words(src[1])[lane],
+        );
+        let (code, thread) = (self.observers.code, warp.thread(lane));
+        if number >= BARRIERS || !expected.is_multiple_of(WARP as u32) {
+            let message = format!("there is no barrier {number} for {expected} threads");
+            let advice = "barriers are numbered 0 to 15, and count whole warps";
+            return Err(self.fatal(
+                Finding::new(FaultKind::Trap, message, advice)
+                    .with(code.event(pc, thread, "arrives")),
+            ));
+        }
+
+        let (number, all) = (number as u8, &mut block.barriers.pending);
+        let index = all
+            .iter()
+            .position(|pending| pending.number == number)
+            .unwrap_or_else(|| {
+                all.push(Pending {
+                    number,
+                    thread,
+                    pc,
+                    expected,
+                    arrived: 0,
+                    absent: 0,
+                    votes: 0,
+                    released: Knowledge::NONE,
+                });
+                all.len() - 1
+            });
+        let pending = &mut all[index];
+        pending.arrived += on.count_ones();
+        pending.absent += if has(on, first(warp.live)) {
+            warp.live.count_zeros()
+        } else {
+            0
+        };
+        pending.votes += (on & warp.registers.predicate(src[2])).count_ones();
+        if pending.expected != 0 {
+            pending.released = self.observers.release_to(
+                pending.released,
+                on,
+                warp.first_thread,
+                &block.order,
+                &warp.watch,
+            );
+        }
+        if barrier.aligned
+            && expected == 0
+            && pending.pc != pc
+            && self.config.checks.contains(Checks::DIVERGENCE)
+        {
+            self.observers.findings.fold(FaultKind::Divergent, [pending.pc, pc], || {
+                let advice = "move the barrier out of the branch; if the source has only one, the compiler copied it into both arms";
+                Finding::new(FaultKind::Divergent, "threads of one block wait at different barriers", advice)
+                    .with(code.event(pending.pc, pending.thread, "waits"))
+                    .with(code.event(pc, thread, "waits"))
+            });
+        }
+        match barrier.kind {
+            BarrierKind::Arrive => warp.add_path(pc + 1, on, State::Ready),
+            _ => warp.add_path(pc, on, State::AtBarrier(number)),
+        }
+        Ok(())
+    }
+
+    /// Lets through the threads at any barrier that is complete, and stops a block that is stuck.
+    #[inline]
+    pub(super) fn open_barriers(&mut self, resident: &mut Resident<'_>) -> Step {
+        while let Some(pending) = resident.block.barriers.take_complete() {
+            self.open(resident, &pending);
+        }
+        if resident.ready.is_empty() && resident.block.barriers.live_threads > 0 {
+            return Err(self.stuck_block(resident));
+        }
+        Ok(())
+    }
+
+    fn open(
+        &mut self,
+        Resident {
+            block,
+            warps,
+            ready,
+        }: &mut Resident<'_>,
+        pending: &Pending,
+    ) {
+        self.observers.count_barrier(pending.pc);
+        if pending.expected == 0 {
+            self.observers.block_barrier(
+                &mut block.order,
+                warps.iter_mut().map(|warp| &mut warp.watch),
+            );
+            if let Some((thread, pc)) = block.barriers.first_exit
+                && self.config.checks.contains(Checks::DIVERGENCE)
+            {
+                let code = self.observers.code;
+                self.observers.findings.fold(FaultKind::Divergent, [pending.pc; 2], || {
+                    let advice = "keep every thread until the last barrier: guard the loads and stores instead of returning early";
+                    Finding::new(FaultKind::Divergent, "threads exit without reaching a barrier that others wait at", advice)
+                        .with(code.event(pending.pc, pending.thread, "waits"))
+                        .with(code.event(pc, thread, "exits"))
+                });
+            }
+        }
+        for (index, warp) in warps.iter_mut().enumerate() {
+            let could_run = warp.can_run();
+            for path in warp
+                .paths
+                .iter_mut()
+                .filter(|path| path.state == State::AtBarrier(pending.number))
+            {
+                let inst = &self.kernel.code[path.pc as usize];
+                let all_if = |holds: bool| if holds { path.lanes } else { 0 };
+                match inst.op {
+                    Op::Barrier(Barrier {
+                        kind: BarrierKind::Count,
+                        ..
+                    }) => {
+                        warp.registers
+                            .set_words(inst.dst[0], path.lanes, &[pending.votes; WARP]);
+                    }
+                    Op::Barrier(Barrier {
+                        kind: BarrierKind::All,
+                        ..
+                    }) => {
+                        warp.registers.set_predicate(
+                            inst.dst[0],
+                            path.lanes,
+                            all_if(pending.votes == pending.arrived),
+                        );
+                    }
+                    Op::Barrier(Barrier {
+                        kind: BarrierKind::Any,
+                        ..
+                    }) => {
+                        warp.registers.set_predicate(
+                            inst.dst[0],
+                            path.lanes,
+                            all_if(pending.votes > 0),
+                        );
+                    }
+                    _ => {}
+                }
+                self.observers
+                    .acquire_from(pending.released, path.lanes, &mut warp.watch);
+                (path.pc, path.state) = (path.pc + 1, State::Ready);
+            }
+            if !could_run && warp.can_run() {
+                ready.push(index);
+            }
+        }
+    }
+
+    #[cold]
+    fn stuck_block(&mut self, resident: &Resident<'_>) -> Halt {
+        let code = self.observers.code;
+        let waits = |warp: &Warp<'_>, path: &super::warp::Path| {
+            code.event(path.pc, warp.thread(first(path.lanes)), "waits")
+        };
+        let mut paths: Vec<_> = resident
+            .warps
+            .iter()
+            .flat_map(|warp| warp.paths.iter().map(move |path| (warp, path)))
+            .collect();
+        let mut finding = match paths
+            .iter()
+            .position(|(_, path)| path.state == State::Gathering)
+        {
+            Some(index) => {
+                let (stuck, path) = paths.remove(index);
+                paths.retain(|(warp, _)| warp.first_thread == stuck.first_thread);
+                paths.insert(0, (stuck, path));
+                let members = stuck
+                    .registers
+                    .words(self.kernel.code[path.pc as usize].src[0])[first(path.lanes)];
+                let message = format!(
+                    "the mask {members:#010x} of a warp instruction names lanes that never arrive with it"
+                );
+                Finding::new(FaultKind::Divergent, message, MASK_ADVICE)
+            }
+            None => Finding::new(
+                FaultKind::Deadlock,
+                "every thread of a block waits at a barrier that too few will reach",
+                "all the threads that a barrier counts must reach it, with the same barrier number",
+            ),
+        };
+        paths.dedup_by_key(|(_, path)| path.pc);
+        finding
+            .events
+            .extend(paths.iter().take(2).map(|(warp, path)| waits(warp, path)));
+        self.fatal(finding)
+    }
+}

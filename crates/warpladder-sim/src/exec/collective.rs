@@ -1,0 +1,236 @@
+//! Shuffles, votes, matches, reductions and warp syncs. Each waits for the lanes of its member
+//! mask, which may reach it by different instructions.
+
+use super::warp::{Path, State, Warp};
+use super::{Machine, scalar};
+use crate::ir::{Collective, Op, Shuffle};
+use crate::lanes::{Mask, WARP, each, first, has, lanes, mask_where};
+use crate::{Checks, FaultKind, Finding};
+
+pub(super) const MASK_ADVICE: &str = "every lane named in the mask must reach the instruction: move it out of the branch, or name only the lanes that take the branch";
+
+/// The operands of the lanes taking part: the member mask, then up to three more.
+type Operands<'a> = [&'a [u32; WARP]; 4];
+
+struct Outcome {
+    values: [u32; WARP],
+    holds: Mask,
+    /// For a shuffle, the lane that each lane read.
+    sources: Option<[u32; WARP]>,
+}
+
+impl Machine<'_> {
+    /// Runs the instruction if all of its members are among the lanes `on`.
+    #[inline(always)]
+    pub(super) fn try_collective(
+        &mut self,
+        warp: &mut Warp<'_>,
+        pc: u32,
+        op: Collective,
+        on: Mask,
+    ) -> bool {
+        let inst = &self.kernel.code[pc as usize];
+        let words = |index: usize| warp.registers.words(inst.src[index]);
+        let operands = [words(0), words(1), words(2), words(3)];
+        let members = operands[0];
+        let lead = members[first(on)];
+        let is_uniform = on & mask_where(|lane| members[lane] != lead) == 0;
+        if !is_uniform || lead & warp.live != on {
+            return false;
+        }
+        let outcome = evaluate(op, operands, operands[1][0], on);
+        self.deliver(
+            warp,
+            op,
+            &[Path {
+                pc,
+                lanes: on,
+                state: State::Gathering,
+            }],
+            (on, lead),
+            &outcome,
+        );
+        true
+    }
+
+    /// Runs every waiting instruction whose members have all come or exited.
+    #[inline(never)]
+    pub(super) fn gather(&mut self, warp: &mut Warp<'_>) {
+        let gathering = warp
+            .paths
+            .iter()
+            .filter(|path| path.state == State::Gathering);
+        let waiting: Vec<Path> = gathering.copied().collect();
+        let code = &self.kernel.code;
+        let mut untried = waiting.iter().fold(0, |all, path| all | path.lanes);
+        while let Some(lead) = waiting.iter().find(|path| path.lanes & untried != 0) {
+            let (lead_lane, lead_inst) = (first(lead.lanes & untried), &code[lead.pc as usize]);
+            let Op::Collective(op) = lead_inst.op else {
+                unreachable!("only collectives gather")
+            };
+            let members = warp.registers.words(lead_inst.src[0])[lead_lane];
+
+            let (mut group, mut operands, mut votes, mut on) = (Vec::new(), [[0; WARP]; 4], 0, 0);
+            for path in waiting
+                .iter()
+                .filter(|path| code[path.pc as usize].op == lead_inst.op)
+            {
+                let src = code[path.pc as usize].src;
+                let agreeing = path.lanes
+                    & untried
+                    & mask_where(|lane| warp.registers.words(src[0])[lane] == members);
+                for (operand, slot) in operands.iter_mut().zip(src) {
+                    lanes(agreeing)
+                        .for_each(|lane| operand[lane] = warp.registers.words(slot)[lane]);
+                }
+                votes |= agreeing & warp.registers.predicate(src[1]);
+                on |= agreeing;
+                group.extend((agreeing != 0).then_some(Path {
+                    lanes: agreeing,
+                    ..*path
+                }));
+            }
+            untried &= !on;
+            if members & warp.live & !on == 0 {
+                self.deliver(
+                    warp,
+                    op,
+                    &group,
+                    (on, members),
+                    &evaluate(op, operands.each_ref(), votes, on),
+                );
+                warp.paths.retain_mut(|path| {
+                    path.lanes &= !on;
+                    path.lanes != 0
+                });
+                group
+                    .iter()
+                    .for_each(|path| warp.add_path(path.pc + 1, path.lanes, State::Ready));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn deliver(
+        &mut self,
+        warp: &mut Warp<'_>,
+        op: Collective,
+        group: &[Path],
+        (on, members): (Mask, Mask),
+        outcome: &Outcome,
+    ) {
+        let exited = members & warp.launched & !warp.live;
+        if on & !members != 0 || (exited != 0 && outcome.sources.is_some()) {
+            self.wrong_mask(warp, group[0], members, on & !members, exited);
+        }
+        let parts = group
+            .iter()
+            .map(|path| (&self.kernel.code[path.pc as usize], path.lanes));
+        self.observers
+            .collective(op, parts.clone(), outcome.sources.as_ref(), &mut warp.watch);
+        let gives_predicate = matches!(op, Collective::All | Collective::Any | Collective::Uniform);
+        for (inst, on) in parts {
+            for (index, &slot) in inst.dsts().iter().enumerate() {
+                if gives_predicate || index == 1 {
+                    warp.registers.set_predicate(slot, on, outcome.holds);
+                } else {
+                    warp.registers.set_words(slot, on, &outcome.values);
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn wrong_mask(
+        &mut self,
+        warp: &Warp<'_>,
+        path: Path,
+        members: Mask,
+        unnamed: Mask,
+        exited: Mask,
+    ) {
+        if !self.config.checks.contains(Checks::DIVERGENCE) {
+            return;
+        }
+        let code = self.observers.code;
+        self.observers.findings.fold(FaultKind::Divergent, [path.pc; 2], || {
+            let finding = |message: String| Finding::new(FaultKind::Divergent, message, MASK_ADVICE);
+            if unnamed != 0 {
+                let event = code.event(path.pc, warp.thread(first(unnamed)), "takes part");
+                return finding(format!("the mask {members:#010x} leaves out a lane that runs the instruction")).with(event);
+            }
+            finding(format!("a shuffle's mask {members:#010x} names lanes {exited:#010x}, which never arrive"))
+                .with(code.event(path.pc, warp.thread(first(path.lanes)), "shuffles"))
+                .with(code.event(warp.exit_pc, warp.thread(first(exited)), "exits instead"))
+        });
+    }
+}
+
+#[inline(always)]
+fn evaluate(op: Collective, [_, a, b, c]: Operands<'_>, votes: Mask, on: Mask) -> Outcome {
+    let votes = votes & on;
+    let uniform = |value: u32, holds: bool| Outcome {
+        values: [value; WARP],
+        holds: if holds { on } else { 0 },
+        sources: None,
+    };
+    let equal_to =
+        |lane: usize| on & mask_where(|other| (a[other] == a[lane]) & (b[other] == b[lane]));
+    match op {
+        Collective::Sync => uniform(0, false),
+        Collective::Ballot => uniform(votes, false),
+        Collective::All => uniform(0, votes == on),
+        Collective::Any => uniform(0, votes != 0),
+        Collective::Uniform => uniform(0, votes == 0 || votes == on),
+        Collective::MatchAll if equal_to(first(on)) == on => uniform(on, true),
+        Collective::MatchAll => uniform(0, false),
+        Collective::MatchAny => Outcome {
+            values: each(equal_to),
+            holds: 0,
+            sources: None,
+        },
+        Collective::Reduce(operation, ty) => {
+            let values = lanes(on).map(|lane| u64::from(a[lane]));
+            uniform(
+                values
+                    .reduce(|x, y| scalar::combine(operation, ty, x, y, 0, false))
+                    .unwrap_or(0) as u32,
+                false,
+            )
+        }
+        Collective::Shuffle(mode) => {
+            let segment = each(|lane| c[lane] >> 8 & 31);
+            let limit = each(|lane| {
+                ((lane as u32 & segment[lane]) | (c[lane] & 31 & !segment[lane])) as i32
+            });
+            let wanted = each(|lane| {
+                let (me, b) = (lane as u32, b[lane] & 31);
+                (match mode {
+                    Shuffle::Up => me.wrapping_sub(b),
+                    Shuffle::Down => me + b,
+                    Shuffle::Butterfly => me ^ b,
+                    Shuffle::Index => (me & segment[lane]) | (b & !segment[lane]),
+                }) as i32
+            });
+            let holds = mask_where(|lane| {
+                if mode == Shuffle::Up {
+                    wanted[lane] >= limit[lane]
+                } else {
+                    wanted[lane] <= limit[lane]
+                }
+            });
+            let sources = each(|lane| {
+                if has(holds, lane) {
+                    wanted[lane] as u32
+                } else {
+                    lane as u32
+                }
+            });
+            Outcome {
+                values: each(|lane| a[sources[lane] as usize % WARP]),
+                holds,
+                sources: Some(sources),
+            }
+        }
+    }
+}

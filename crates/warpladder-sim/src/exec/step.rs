@@ -1,0 +1,184 @@
+//! The interpreter's inner loop: one turn of one warp.
+
+use super::warp::{State, Warp};
+use super::{Block, Halt, Machine, Step, alu, scalar};
+use crate::ir::{Inst, Op, Special};
+use crate::lanes::{Mask, WARP, each, first};
+use crate::{FaultKind, Finding};
+
+impl Machine<'_> {
+    /// Runs about `length` instructions. Returns whether the warp is waiting for memory to change.
+    pub(super) fn run_warp(
+        &mut self,
+        block: &mut Block,
+        warp: &mut Warp<'_>,
+        length: u32,
+    ) -> Step<bool> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: the processor has the features that the function is compiled for.
+            return unsafe { self.turn_with_avx2(block, warp, length) };
+        }
+        self.turn(block, warp, length)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,popcnt")]
+    fn turn_with_avx2(
+        &mut self,
+        block: &mut Block,
+        warp: &mut Warp<'_>,
+        length: u32,
+    ) -> Step<bool> {
+        self.turn(block, warp, length)
+    }
+
+    #[inline(always)]
+    fn turn(&mut self, block: &mut Block, warp: &mut Warp<'_>, length: u32) -> Step<bool> {
+        let code = &self.kernel.code[..];
+        let end = self.instructions + u64::from(length);
+        warp.laps.has_run = true;
+        'paths: while let Some((mut pc, path, join)) = warp.take_path() {
+            while pc < join && self.instructions < end {
+                let inst = &code[pc as usize];
+                let on = path & (warp.registers.predicate(inst.guard) ^ inst.guard_flip);
+                self.instructions += 1;
+                self.observers.instruction(
+                    pc,
+                    inst,
+                    path,
+                    on,
+                    warp.first_thread,
+                    &warp.registers,
+                    &mut warp.watch,
+                );
+                if on == 0 {
+                    pc += 1;
+                    continue;
+                }
+                match inst.op {
+                    Op::Alu(op) => alu::run(op, inst, on, &mut warp.registers),
+                    Op::Scalar(op) => scalar::run(op, inst, on, &mut warp.registers),
+                    Op::Memory(ref transfer) => self.transfer(block, warp, pc, transfer, on)?,
+                    Op::Parameter(offset) => self.read_parameter(warp, inst, offset, on),
+                    Op::Special(special) => {
+                        let values = self.special(special, block, warp, on);
+                        warp.registers.set_words(inst.dst[0], on, &values);
+                    }
+                    Op::Fence(scope) => self.observers.fence(
+                        scope,
+                        on,
+                        warp.first_thread,
+                        &block.order,
+                        &mut warp.watch,
+                    ),
+                    Op::Sleep => warp.laps.note(pc, true),
+                    Op::Hint => {}
+                    Op::Branch(target) if on == path => {
+                        pc = target;
+                        continue;
+                    }
+                    Op::Branch(target) => {
+                        warp.add_path(target, on, State::Ready);
+                        warp.add_path(pc + 1, path & !on, State::Ready);
+                        continue 'paths;
+                    }
+                    Op::Repeat(head) => {
+                        let (is_waiting, state) = self.progress.lap(warp, pc, path);
+                        if is_waiting || state == State::Parked {
+                            warp.add_path(head, path, state);
+                            return Ok(is_waiting);
+                        }
+                        pc = head;
+                        continue;
+                    }
+                    Op::Collective(op) => {
+                        if !self.try_collective(warp, pc, op, on) {
+                            warp.add_path(pc + 1, path & !on, State::Ready);
+                            warp.add_path(pc, on, State::Gathering);
+                            self.gather(warp);
+                            continue 'paths;
+                        }
+                    }
+                    Op::Barrier(barrier) => {
+                        warp.add_path(pc + 1, path & !on, State::Ready);
+                        self.arrive(block, warp, pc, barrier, on)?;
+                        return Ok(false);
+                    }
+                    Op::Exit => {
+                        warp.add_path(pc + 1, path & !on, State::Ready);
+                        (warp.live, warp.exit_pc) = (warp.live & !on, pc);
+                        block
+                            .barriers
+                            .exit(on.count_ones(), warp.thread(first(on)), pc);
+                        self.gather(warp);
+                        continue 'paths;
+                    }
+                    Op::Trap => return Err(self.trap(pc, warp.thread(first(on)))),
+                }
+                pc += 1;
+            }
+            warp.add_path(pc, path, State::Ready);
+            if self.instructions >= end {
+                break;
+            }
+        }
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn read_parameter(&self, warp: &mut Warp<'_>, inst: &Inst, offset: u32, on: Mask) {
+        let (words, _) = self.parameters.bytes[offset as usize..].as_chunks();
+        for (&slot, &word) in inst.dsts().iter().zip(words) {
+            warp.registers
+                .set_words(slot, on, &[u32::from_le_bytes(word); WARP]);
+        }
+    }
+
+    fn special(&self, special: Special, block: &Block, warp: &Warp<'_>, on: Mask) -> [u32; WARP] {
+        let launch = &self.launch;
+        let in_block = warp.first_thread - block.index * launch.block_span();
+        let coordinate = |n: u32, [x, y, _]: [u32; 3], axis| match axis {
+            0 => n % x,
+            1 => n / x % y,
+            _ => n / x / y,
+        };
+        let uniform = match special {
+            Special::Thread(0) if launch.block[1..] == [1, 1] => {
+                return each(|lane| in_block + lane as u32);
+            }
+            Special::Thread(axis) => {
+                return each(|lane| coordinate(in_block + lane as u32, launch.block, axis));
+            }
+            Special::Lane => return each(|lane| lane as u32),
+            Special::LaneMask(relation) => {
+                return each(|lane| relation.choose((1 << lane) - 1, 1 << lane, !1 << lane, 0));
+            }
+            Special::BlockSize(axis) => launch.block[usize::from(axis)],
+            Special::Block(axis) => coordinate(block.index, launch.grid, axis),
+            Special::GridSize(axis) => launch.grid[usize::from(axis)],
+            Special::Warp => in_block / WARP as u32,
+            Special::ActiveMask => on,
+            Special::Multiprocessor => block.multiprocessor,
+            Special::Multiprocessors => self.config.multiprocessors,
+            Special::DynamicSharedBytes => launch.shared_bytes as u32,
+            Special::Clock { high } => (self.instructions >> (32 * u32::from(high))) as u32,
+        };
+        [uniform; WARP]
+    }
+
+    #[cold]
+    fn trap(&mut self, pc: u32, thread: u32) -> Halt {
+        let advice = "a failed bounds check, assertion or panic compiles to a trap: look at the indices on this line";
+        let event = self.observers.code.event(pc, thread, "traps");
+        self.fatal(Finding::new(FaultKind::Trap, "the kernel stopped itself", advice).with(event))
+    }
+
+    pub(super) fn fatal(&mut self, finding: Finding) -> Halt {
+        self.observers.findings.push(finding);
+        Halt::Fault
+    }
+}

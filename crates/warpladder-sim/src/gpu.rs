@@ -1,0 +1,301 @@
+//! The simulated device, as the host sees it.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+use crate::memory::{Memory, Region, address};
+use crate::observe::{Code, Loads};
+use crate::ptx::{Initial, Space, Variable};
+use crate::random::Random;
+use crate::{Checks, Config, Launch, Module, Profile, decode, exec};
+
+/// A simulated GPU: its memory, and the state of its seeded choices. Calls run to completion.
+pub struct Gpu {
+    config: Config,
+    memory: Memory,
+    random: Random,
+    loads: Loads,
+    /// Each module with variables that has been used here, and their regions.
+    modules: Vec<(Module, Vec<usize>)>,
+}
+
+impl Gpu {
+    /// A device with nothing allocated.
+    pub fn new(config: Config) -> Gpu {
+        let random = Random::new(config.seed);
+        Gpu {
+            config,
+            memory: Memory::default(),
+            random,
+            loads: Loads::default(),
+            modules: Vec::new(),
+        }
+    }
+
+    /// The settings that it was made with.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Allocates uninitialised memory, aligned to at least 256 bytes, and returns its address.
+    /// One allocation must be under 4 GiB.
+    pub fn alloc(&mut self, bytes: usize) -> Result<u64> {
+        let name = format!("allocation {}", self.memory.regions.len());
+        let address = address::heap(
+            self.memory
+                .allocate(name, bytes, self.config.memory_bytes)?,
+        );
+        self.poison(address, bytes)?;
+        Ok(address)
+    }
+
+    /// Frees the allocation that starts at `address`.
+    pub fn free(&mut self, address: u64) -> Result<()> {
+        let (region, range) = self.range(address, 0)?;
+        if range.start != 0 {
+            return Err(Error::Invalid(format!(
+                "{address:#x} is not the start of {}",
+                region.name
+            )));
+        }
+        let freed = Region {
+            freed: true,
+            ..Region::new(region.name.clone(), Vec::new())
+        };
+        self.memory.allocated -= std::mem::replace(region, freed).bytes.len();
+        Ok(())
+    }
+
+    /// Names the allocation that holds `address`, for reports. Any other address is ignored.
+    pub fn label(&mut self, address: u64, name: &str) {
+        if let Ok((region, _)) = self.range(address, 0) {
+            region.name = format!("`{name}`").into();
+        }
+    }
+
+    /// The bytes now allocated.
+    pub fn allocated_bytes(&self) -> usize {
+        self.memory.allocated
+    }
+
+    /// Copies from the host.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let (region, range) = self.range(address, bytes.len())?;
+        region.bytes[range.clone()].copy_from_slice(bytes);
+        region.undefined.define(range);
+        Ok(())
+    }
+
+    /// Sets `len` bytes to `byte`.
+    pub fn fill(&mut self, address: u64, byte: u8, len: usize) -> Result<()> {
+        let (region, range) = self.range(address, len)?;
+        region.bytes[range.clone()].fill(byte);
+        region.undefined.define(range);
+        Ok(())
+    }
+
+    /// Fills `len` bytes with seeded rubbish, and makes them uninitialised again.
+    pub fn poison(&mut self, address: u64, len: usize) -> Result<()> {
+        let track = self.config.checks.contains(Checks::UNINITIALIZED);
+        let mut random = Random::new(self.random.next());
+        let (region, range) = self.range(address, len)?;
+        region.poison(range, &mut random, track);
+        Ok(())
+    }
+
+    /// Copies within the device. The ranges may overlap, and uninitialised bytes stay so.
+    pub fn copy(&mut self, destination: u64, source: u64, len: usize) -> Result<()> {
+        let (region, range) = self.range(source, len)?;
+        let (bytes, undefined) = (
+            region.bytes[range.clone()].to_vec(),
+            region.undefined.excerpt(range),
+        );
+        self.write(destination, &bytes)?;
+        let (region, range) = self.range(destination, len)?;
+        region
+            .undefined
+            .paste(&undefined, range, region.bytes.len());
+        Ok(())
+    }
+
+    /// Copies to the host. It is a fault if any byte was never written, or was computed from one
+    /// that was not; `bytes` is filled even so.
+    pub fn read(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        self.read_checked(address, bytes, true)
+    }
+
+    /// Like [`read`](Gpu::read), for a buffer that the kernel need not have filled: only bytes
+    /// that a kernel computed from uninitialised memory are a fault.
+    pub fn read_partly_written(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        self.read_checked(address, bytes, false)
+    }
+
+    fn read_checked(
+        &mut self,
+        address: u64,
+        bytes: &mut [u8],
+        must_be_written: bool,
+    ) -> Result<()> {
+        let (index, range) = self.locate(address, bytes.len())?;
+        let region = &self.memory.regions[index];
+        bytes.copy_from_slice(&region.bytes[range.clone()]);
+        match self
+            .loads
+            .host_read(region, range, must_be_written, self.config.seed)
+        {
+            Some(report) => Err(Error::Fault(Box::new(report))),
+            None => Ok(()),
+        }
+    }
+
+    /// The address of one of `module`'s `.global` or `.const` variables.
+    pub fn variable(&mut self, module: &Module, name: &str) -> Result<u64> {
+        let outline = module.outline();
+        let index = outline
+            .variable_named(name)
+            .filter(|&index| outline.variables[index].space != Space::Shared);
+        let index = index
+            .ok_or_else(|| Error::Invalid(format!("the PTX has no global variable `{name}`")))?;
+        self.load(module)?;
+        Ok(address::heap(self.memory.variables[index]))
+    }
+
+    /// Runs `kernel` to its end, with the bytes of one argument for each parameter.
+    pub fn launch(
+        &mut self,
+        module: &Module,
+        kernel: &str,
+        launch: Launch,
+        arguments: &[&[u8]],
+    ) -> Result<Profile> {
+        let kernel = module.kernel(kernel, self.config.card)?.clone();
+        launch.validate(&kernel, &self.config)?;
+        let (given, declared) = (
+            arguments.iter().map(|a| a.len()),
+            kernel.parameters.iter().map(|p| p.1),
+        );
+        if !given.clone().eq(declared.clone()) {
+            return Err(Error::Invalid(format!(
+                "`{}` takes arguments of {:?} bytes, and was given {:?}",
+                kernel.name,
+                declared.collect::<Vec<_>>(),
+                given.collect::<Vec<_>>(),
+            )));
+        }
+        let mut parameters = Vec::new();
+        for (&(offset, _), argument) in kernel.parameters.iter().zip(arguments) {
+            parameters.resize(offset, 0);
+            parameters.extend_from_slice(argument);
+        }
+        self.load(module)?;
+        let code = Code {
+            module: module.clone(),
+            kernel,
+            launch,
+        };
+        exec::run(
+            &code,
+            parameters,
+            &self.config,
+            &mut self.memory,
+            &mut self.loads,
+            self.random.next(),
+        )
+    }
+
+    /// Makes `module`'s variables the current ones, creating them on its first use.
+    fn load(&mut self, module: &Module) -> Result<()> {
+        let variables = &module.outline().variables;
+        if let Some((_, regions)) = self.modules.iter().find(|(known, _)| known.is(module)) {
+            self.memory.variables.clone_from(regions);
+            return Ok(());
+        }
+        let size = |variable: &Variable| {
+            if variable.space == Space::Shared {
+                0
+            } else {
+                variable.bytes
+            }
+        };
+        let requested = variables.iter().map(size).fold(0, usize::saturating_add);
+        let available = self
+            .config
+            .memory_bytes
+            .saturating_sub(self.memory.allocated);
+        if requested > available {
+            return Err(Error::OutOfMemory {
+                requested,
+                available,
+            });
+        }
+        self.memory.variables.clear();
+        for variable in variables {
+            let name = format!("variable `{}`", variable.name);
+            let index = self
+                .memory
+                .allocate(name, size(variable), self.config.memory_bytes)?;
+            initialize(module, variable, &mut self.memory.regions[index].bytes);
+            self.memory.variables.push(index);
+        }
+        if !variables.is_empty() {
+            self.modules
+                .push((module.clone(), self.memory.variables.clone()));
+        }
+        Ok(())
+    }
+
+    fn locate(&self, address: u64, len: usize) -> Result<(usize, Range<usize>)> {
+        let index = self
+            .memory
+            .find((address >> 32) as u32)
+            .filter(|&index| !self.memory.regions[index].freed);
+        let index = index
+            .ok_or_else(|| Error::Invalid(format!("{address:#x} is not in a live allocation")))?;
+        let (region, start) = (&self.memory.regions[index], address as u32 as usize);
+        match start
+            .checked_add(len)
+            .filter(|&end| end <= region.bytes.len())
+        {
+            Some(end) => Ok((index, start..end)),
+            None => Err(Error::Invalid(format!(
+                "{len} bytes do not fit at {}",
+                region.place(start as i64)
+            ))),
+        }
+    }
+
+    fn range(&mut self, address: u64, len: usize) -> Result<(&mut Region, Range<usize>)> {
+        let (index, range) = self.locate(address, len)?;
+        Ok((&mut self.memory.regions[index], range))
+    }
+}
+
+fn initialize(module: &Module, variable: &Variable, bytes: &mut [u8]) {
+    for (initial, element) in variable
+        .initial
+        .iter()
+        .zip(bytes.chunks_exact_mut(variable.element.bytes()))
+    {
+        let bits = match initial {
+            Initial::Literal(literal) => decode::literal_bits(*literal, variable.element),
+            // A function's address stays null: nothing can be called through it.
+            Initial::Address { of, offset, mask } => {
+                let base = module
+                    .outline()
+                    .variable_named(of)
+                    .map_or(0, address::variable);
+                (base.wrapping_add_signed(*offset) & mask).unbounded_shr(mask.trailing_zeros())
+            }
+        };
+        element.copy_from_slice(&bits.to_le_bytes()[..element.len()]);
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu")
+            .field("config", &self.config)
+            .finish_non_exhaustive()
+    }
+}

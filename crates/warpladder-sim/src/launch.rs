@@ -1,0 +1,139 @@
+//! The shape of a launch, and whether a card accepts it.
+
+use crate::error::{Error, Result};
+use crate::ir::Kernel;
+use crate::lanes::WARP;
+use crate::{Config, Thread};
+
+const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+const MAX_BLOCK_THREADS: u128 = 1024;
+/// Threads are numbered in 32 bits.
+const MAX_THREADS: u128 = 1 << 31;
+
+/// A grid of blocks, and their dynamic shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Launch {
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads of a block along x, y and z.
+    pub block: [u32; 3],
+    /// Dynamic shared memory for each block.
+    pub shared_bytes: usize,
+}
+
+impl Launch {
+    /// A launch with no dynamic shared memory.
+    pub fn new(grid: [u32; 3], block: [u32; 3]) -> Launch {
+        Launch {
+            grid,
+            block,
+            shared_bytes: 0,
+        }
+    }
+
+    /// Gives each block this much dynamic (`.extern .shared`) memory.
+    pub fn shared_bytes(self, shared_bytes: usize) -> Launch {
+        Launch {
+            shared_bytes,
+            ..self
+        }
+    }
+
+    pub(crate) fn blocks(&self) -> u32 {
+        self.grid.iter().product()
+    }
+
+    pub(crate) fn block_threads(&self) -> u32 {
+        self.block.iter().product()
+    }
+
+    /// Threads are numbered through the grid with every block padded to this many, whole warps.
+    pub(crate) fn block_span(&self) -> u32 {
+        self.block_threads().next_multiple_of(WARP as u32)
+    }
+
+    pub(crate) fn thread(&self, number: u32) -> Thread {
+        let split = |n: u32, [x, y, _]: [u32; 3]| [n % x, n / x % y, n / x / y];
+        Thread {
+            block: split(number / self.block_span(), self.grid),
+            thread: split(number % self.block_span(), self.block),
+        }
+    }
+
+    pub(crate) fn validate(&self, kernel: &Kernel, config: &Config) -> Result<()> {
+        let Launch { grid, block, .. } = *self;
+        let refuse = |why: String| {
+            Err(Error::Invalid(format!(
+                "cannot launch `{}`: {why}",
+                kernel.name
+            )))
+        };
+        let fits =
+            |size: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&size[i]));
+        let volume = |size: [u32; 3]| size.map(u128::from).iter().product::<u128>();
+
+        if !fits(grid, MAX_GRID) {
+            return refuse(format!(
+                "the grid {grid:?} is not between [1, 1, 1] and {MAX_GRID:?}"
+            ));
+        }
+        if !fits(block, MAX_BLOCK) || volume(block) > MAX_BLOCK_THREADS {
+            return refuse(format!(
+                "the block {block:?} must have 1 to {MAX_BLOCK_THREADS} threads, within {MAX_BLOCK:?}"
+            ));
+        }
+        if let Some(most) = kernel
+            .max_threads
+            .filter(|&most| volume(block) > volume(most))
+        {
+            return refuse(format!(
+                "the block {block:?} has more threads than its .maxntid {most:?}"
+            ));
+        }
+        if let Some(required) = kernel
+            .required_threads
+            .filter(|&required| required != block)
+        {
+            return refuse(format!(
+                "the block {block:?} is not its .reqntid {required:?}"
+            ));
+        }
+        let (shared, card) = (self.total_shared_bytes(kernel), config.card);
+        if shared > card.shared_bytes_per_block() {
+            return refuse(format!(
+                "it needs {shared} bytes of shared memory a block, and the {} has {}",
+                card.name(),
+                card.shared_bytes_per_block()
+            ));
+        }
+        let threads = volume(grid) * u128::from(self.block_span());
+        let most = MAX_THREADS.min(u128::from(config.max_instructions) * WARP as u128);
+        if threads > most {
+            return Err(Error::Limit(format!(
+                "the launch has {threads} threads, and the simulator's limit is {most}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn total_shared_bytes(&self, kernel: &Kernel) -> usize {
+        let fixed: usize = kernel.shared.iter().map(|array| array.bytes).sum();
+        fixed.saturating_add(self.shared_bytes)
+    }
+
+    /// How many blocks of a valid launch run at once.
+    pub(crate) fn resident_blocks(&self, kernel: &Kernel, config: &Config) -> u32 {
+        let card = config.card;
+        let shared = self.total_shared_bytes(kernel) + card.reserved_shared_bytes();
+        let by_shared = (card.shared_bytes_per_multiprocessor() / shared.max(1)) as u32;
+        let by_threads = card.threads_per_multiprocessor() / self.block_span();
+        let each = by_shared
+            .min(by_threads)
+            .min(card.blocks_per_multiprocessor());
+        each.saturating_mul(config.multiprocessors.max(1))
+            .min(self.blocks())
+    }
+}

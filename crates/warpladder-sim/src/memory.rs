@@ -1,0 +1,139 @@
+//! Buffers, and the addresses that lead to them.
+
+use std::sync::Arc;
+
+use crate::Place;
+use crate::error::{Error, Result};
+use crate::observe::{History, Undefined};
+use crate::random::Random;
+
+/// The address map. The high half of an address names a buffer and the low half is the offset in
+/// it, so buffers lie far apart and a stray address still tells which one it strayed from.
+pub(crate) mod address {
+    pub const SHARED: u32 = 1;
+    pub const LOCAL: u32 = 2;
+    pub const PARAMETERS: u32 = 3;
+    pub(super) const VARIABLES: u32 = 0x100;
+    pub(super) const HEAP: u32 = 0x1000_0000;
+    /// High halves from one buffer to the next.
+    pub(super) const STRIDE: u32 = 4;
+
+    /// Shared arrays lie apart too, within the 32 bits of a shared address.
+    pub const SHARED_SHIFT: u32 = 20;
+    pub const MAX_SHARED_ARRAYS: usize = 2048;
+
+    pub fn shared(array: usize) -> u64 {
+        (array as u64 + 1) << SHARED_SHIFT
+    }
+
+    pub fn local(offset: usize) -> u64 {
+        u64::from(LOCAL) << 32 | offset as u64
+    }
+
+    pub fn parameter(offset: usize) -> u64 {
+        u64::from(PARAMETERS) << 32 | offset as u64
+    }
+
+    /// The address of the running module's `index`th variable.
+    pub fn variable(index: usize) -> u64 {
+        (u64::from(VARIABLES) + index as u64 * u64::from(STRIDE)) << 32
+    }
+
+    pub fn heap(index: usize) -> u64 {
+        (u64::from(HEAP) + index as u64 * u64::from(STRIDE)) << 32
+    }
+}
+
+/// Offsets are 32 bits.
+const MAX_ALLOCATION: usize = 0xffff_ff00;
+
+/// A run of memory, with what the checkers know about it.
+#[derive(Default)]
+pub(crate) struct Region {
+    pub name: Arc<str>,
+    pub bytes: Vec<u8>,
+    pub freed: bool,
+    pub undefined: Undefined,
+    pub history: History,
+}
+
+impl Region {
+    pub fn new(name: impl Into<Arc<str>>, bytes: Vec<u8>) -> Region {
+        Region {
+            name: name.into(),
+            bytes,
+            ..Region::default()
+        }
+    }
+
+    /// Fills a range with rubbish, and if `track`, marks it as never written.
+    pub fn poison(&mut self, range: std::ops::Range<usize>, random: &mut Random, track: bool) {
+        random.scribble(&mut self.bytes[range.clone()]);
+        if track {
+            self.undefined.forget(range, self.bytes.len());
+        }
+    }
+
+    pub fn place(&self, offset: i64) -> Place {
+        Place {
+            buffer: self.name.to_string(),
+            offset,
+            buffer_bytes: self.bytes.len(),
+        }
+    }
+}
+
+/// Global memory.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// An address is never given out twice, so that a use after free is seen.
+    pub regions: Vec<Region>,
+    /// The region of each variable of the running module.
+    pub variables: Vec<usize>,
+    pub allocated: usize,
+}
+
+impl Memory {
+    /// Adds a zeroed region, and returns its index.
+    pub fn allocate(&mut self, name: String, requested: usize, capacity: usize) -> Result<usize> {
+        let available = capacity.saturating_sub(self.allocated).min(MAX_ALLOCATION);
+        let mut bytes = Vec::new();
+        if requested > available || bytes.try_reserve_exact(requested).is_err() {
+            return Err(Error::OutOfMemory {
+                requested,
+                available,
+            });
+        }
+        bytes.resize(requested, 0);
+        self.allocated += requested;
+        self.regions.push(Region::new(name, bytes));
+        Ok(self.regions.len() - 1)
+    }
+
+    /// The region whose addresses have this high half.
+    #[inline]
+    pub fn find(&self, high: u32) -> Option<usize> {
+        if !high.is_multiple_of(address::STRIDE) {
+            return None;
+        }
+        match high.checked_sub(address::HEAP) {
+            Some(above) => {
+                Some((above / address::STRIDE) as usize).filter(|&index| index < self.regions.len())
+            }
+            None => self
+                .variables
+                .get((high.checked_sub(address::VARIABLES)? / address::STRIDE) as usize)
+                .copied(),
+        }
+    }
+
+    /// The region that `address` is in or near, and the offset from its start.
+    pub fn nearest(&self, address: u64) -> Option<(usize, i64)> {
+        let high = ((address >> 32) as u32).checked_add(address::STRIDE / 2)? / address::STRIDE
+            * address::STRIDE;
+        Some((
+            self.find(high)?,
+            address.wrapping_sub(u64::from(high) << 32) as i64,
+        ))
+    }
+}

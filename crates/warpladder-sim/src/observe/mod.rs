@@ -1,0 +1,237 @@
+//! The checkers and counters. They are told what the interpreter does, and change none of it.
+
+mod counts;
+mod findings;
+mod order;
+mod pages;
+mod races;
+mod taint;
+mod undefined;
+
+use self::counts::Counts;
+pub(crate) use self::findings::{Code, Findings};
+pub(crate) use self::order::{BlockOrder, Knowledge};
+use self::order::{Order, WarpOrder};
+pub(crate) use self::races::History;
+use self::taint::Taint;
+pub(crate) use self::undefined::{Loads, Undefined};
+use crate::exec::Registers;
+use crate::ir::{Collective, Inst, Scope, Transfer};
+use crate::lanes::{LaneOrder, Mask, WARP};
+use crate::memory::{Memory, Region};
+use crate::ptx::Space;
+use crate::{Checks, Config, Finding, Profile};
+
+/// What the checkers know of one warp.
+#[derive(Default)]
+pub(crate) struct WarpWatch {
+    order: WarpOrder,
+    taint: Taint,
+}
+
+/// Some lanes of one instruction are about to access one region, in bounds.
+pub(crate) struct Access<'a> {
+    pub pc: u32,
+    pub inst: &'a Inst,
+    pub transfer: &'a Transfer,
+    /// Where the region lies, whatever the instruction says.
+    pub space: Space,
+    /// The high half of the region's addresses.
+    pub window: u32,
+    pub lanes: Mask,
+    pub order: LaneOrder,
+    pub offsets: &'a [u32; WARP],
+    pub first_thread: u32,
+    pub registers: &'a Registers<'a>,
+}
+
+pub(crate) struct Observers<'a> {
+    pub code: &'a Code,
+    pub findings: Findings<'a>,
+    pub watches_memory: bool,
+    counts: Option<Counts>,
+    /// Present when races are checked.
+    order: Option<Order>,
+    /// The high halves of the addresses of the global regions that have a history.
+    touched: Vec<u32>,
+    loads: &'a mut Loads,
+}
+
+impl<'a> Observers<'a> {
+    pub fn new(code: &'a Code, config: &Config, loads: &'a mut Loads) -> Observers<'a> {
+        loads.start_launch();
+        let checks = |check| config.checks.contains(check);
+        Observers {
+            code,
+            findings: Findings::new(code),
+            watches_memory: config.count || checks(Checks::RACES) || checks(Checks::UNINITIALIZED),
+            counts: config.count.then(|| Counts::new(&code.kernel)),
+            order: checks(Checks::RACES).then(|| Order::new(code.launch.block_span())),
+            touched: Vec::new(),
+            loads,
+        }
+    }
+
+    /// The end of a kernel orders all of its accesses before the next kernel's.
+    pub fn finish(self, memory: &mut Memory) -> (Vec<Finding>, Profile) {
+        for window in self.touched {
+            if let Some(index) = memory.find(window) {
+                memory.regions[index].history = History::default();
+            }
+        }
+        let lines = self
+            .counts
+            .map(|counts| counts.lines(&self.code.kernel))
+            .unwrap_or_default();
+        let totals = lines.iter().map(|line| line.counters).sum();
+        let profile = Profile {
+            kernel: self.code.kernel.name.clone(),
+            launch: self.code.launch,
+            totals,
+            lines,
+        };
+        (self.findings.into_list(), profile)
+    }
+
+    pub fn check_limits(&self) -> Result<(), String> {
+        self.order.as_ref().map_or(Ok(()), Order::check_limits)
+    }
+
+    /// `path` is about to run `inst`, whose guard holds for the lanes `on`.
+    #[inline(always)]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "a struct would be built for every instruction"
+    )]
+    pub fn instruction(
+        &mut self,
+        pc: u32,
+        inst: &Inst,
+        path: Mask,
+        on: Mask,
+        first_thread: u32,
+        registers: &Registers<'_>,
+        watch: &mut WarpWatch,
+    ) {
+        if let Some(counts) = &mut self.counts {
+            counts.instruction(inst, path);
+        }
+        if watch.taint.is_present()
+            && let Some(misuse) = watch.taint.step(inst, path, on, registers)
+        {
+            self.loads
+                .report_use(&mut self.findings, pc, first_thread, &misuse);
+        }
+    }
+
+    #[inline(always)]
+    pub fn access(
+        &mut self,
+        access: &Access<'_>,
+        region: &mut Region,
+        block: &BlockOrder,
+        watch: &mut WarpWatch,
+    ) {
+        if let Some(counts) = &mut self.counts {
+            counts.access(access);
+        }
+        if watch.taint.is_present() || region.undefined.is_tracked() {
+            self.loads
+                .access(self.code, access, region, &mut watch.taint);
+        }
+        if let Some(order) = &mut self.order
+            && matches!(access.space, Space::Global | Space::Shared)
+        {
+            if access.space == Space::Global && region.history.is_blank() {
+                self.touched.push(access.window);
+            }
+            races::check(
+                access,
+                region,
+                order,
+                block,
+                &mut watch.order,
+                &mut self.findings,
+            );
+        }
+    }
+
+    /// The lanes of `parts` have run a warp instruction together; a shuffle's read `sources`.
+    #[inline(always)]
+    pub fn collective<'i>(
+        &mut self,
+        op: Collective,
+        parts: impl Iterator<Item = (&'i Inst, Mask)> + Clone,
+        sources: Option<&[u32; WARP]>,
+        watch: &mut WarpWatch,
+    ) {
+        if op == Collective::Sync {
+            if let Some(order) = &mut self.order {
+                order.sync_warp(
+                    &mut watch.order,
+                    parts.fold(0, |all, (_, lanes)| all | lanes),
+                );
+            }
+        } else if watch.taint.is_present() {
+            watch.taint.collective(&parts.collect::<Vec<_>>(), sources);
+        }
+    }
+
+    pub fn start_block(&mut self, first_thread: u32) -> BlockOrder {
+        self.order
+            .as_mut()
+            .map(|order| order.start_block(first_thread))
+            .unwrap_or_default()
+    }
+
+    pub fn fence(
+        &mut self,
+        scope: Scope,
+        on: Mask,
+        first_thread: u32,
+        block: &BlockOrder,
+        watch: &mut WarpWatch,
+    ) {
+        if let Some(order) = &mut self.order {
+            order.fence(scope, on, first_thread, block, &mut watch.order);
+        }
+    }
+
+    pub fn count_barrier(&mut self, pc: u32) {
+        if let Some(counts) = &mut self.counts {
+            counts.barrier(&self.code.kernel.code[pc as usize]);
+        }
+    }
+
+    pub fn block_barrier<'w>(
+        &mut self,
+        block: &mut BlockOrder,
+        warps: impl Iterator<Item = &'w mut WarpWatch>,
+    ) {
+        if let Some(order) = &mut self.order {
+            order.sync_block(block, warps.map(|watch| &mut watch.order));
+        }
+    }
+
+    /// Adds to `released` all that the lanes `on` have done and seen.
+    pub fn release_to(
+        &mut self,
+        released: Knowledge,
+        on: Mask,
+        first_thread: u32,
+        block: &BlockOrder,
+        watch: &WarpWatch,
+    ) -> Knowledge {
+        let Some(order) = &mut self.order else {
+            return released;
+        };
+        let new = order.release(on, first_thread, block, &watch.order);
+        order.join(released, new)
+    }
+
+    pub fn acquire_from(&mut self, released: Knowledge, on: Mask, watch: &mut WarpWatch) {
+        if let Some(order) = &mut self.order {
+            order.acquire(released, on, &mut watch.order);
+        }
+    }
+}

@@ -1,0 +1,480 @@
+//! Happens-before: which earlier accesses a thread is ordered after.
+//!
+//! One clock ticks at every synchronisation in the launch, and each access is stamped with it.
+//! Barriers and warp syncs need only the time of the last one. Releases and acquires would need a
+//! vector clock as long as the grid, so instead each adds a node to a graph, in constant time, and
+//! the graph is searched only when two accesses conflict and nothing simpler orders them.
+
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::Scope;
+use crate::lanes::{ALL_LANES, Mask, WARP, lanes};
+
+const MAX_NODES: usize = 1 << 25;
+const MAX_TIME: u32 = u32::MAX - (1 << 26);
+
+/// A set of accesses: those of one node of the graph and of all its ancestors.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Knowledge(u32);
+
+impl Knowledge {
+    pub const NONE: Knowledge = Knowledge(0);
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    parents: [Knowledge; 2],
+    created: u32,
+    /// The node holds the accesses made before this time...
+    before: u32,
+    /// ...by these lanes of the warp that starts at this thread, or with no lanes, by its block.
+    first_thread: u32,
+    lanes: Mask,
+}
+
+#[derive(Default)]
+pub(crate) struct BlockOrder {
+    pub(super) first_thread: u32,
+    /// The time of the last barrier, or of the block's start.
+    pub(super) synced: u32,
+    /// What any of its threads had acquired by then.
+    known: Knowledge,
+}
+
+#[derive(Default)]
+pub(super) struct WarpOrder {
+    /// The time of the last sync of all lanes.
+    pub synced: u32,
+    /// After syncs of some lanes: `[a][b]` is the time up to which `a` follows `b`.
+    partly_synced: Option<Box<[[u32; WARP]; WARP]>>,
+    lanes: Option<Box<[LaneOrder; WARP]>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct LaneOrder {
+    known: Knowledge,
+    /// What its relaxed writes release, thanks to an earlier fence.
+    fenced: Scoped,
+    /// What its relaxed reads have seen, which a later fence acquires.
+    seen: Scoped,
+}
+
+/// Knowledge that counts within a block, and the part of it that counts between blocks.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Scoped {
+    block: Knowledge,
+    device: Knowledge,
+}
+
+/// What a location's release sequence offers to those who read it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Published {
+    knowledge: Scoped,
+    /// The first thread of the block that wrote last.
+    by: u32,
+}
+
+impl Published {
+    pub fn is_empty(&self) -> bool {
+        self.knowledge == Scoped::default()
+    }
+}
+
+/// A search of the graph from one node, newest ancestors first, that can be taken up again.
+#[derive(Default)]
+struct Search {
+    root: Knowledge,
+    frontier: BinaryHeap<Knowledge>,
+    blocks: FxHashMap<u32, u32>,
+    warps: FxHashMap<u32, [u32; WARP]>,
+}
+
+pub(super) struct Order {
+    pub now: u32,
+    pub block_span: u32,
+    nodes: Vec<Node>,
+    /// From a block's knowledge, and from a lane's.
+    searches: [Search; 2],
+}
+
+impl WarpOrder {
+    fn lane(&self, lane: usize) -> LaneOrder {
+        self.lanes
+            .as_ref()
+            .map(|lanes| lanes[lane])
+            .unwrap_or_default()
+    }
+
+    fn lane_mut(&mut self, lane: usize) -> &mut LaneOrder {
+        &mut self.lanes.get_or_insert_default()[lane]
+    }
+
+    /// Whether any of its relaxed writes could release something.
+    pub fn may_have_fenced(&self) -> bool {
+        self.lanes.is_some()
+    }
+}
+
+impl Order {
+    pub fn new(block_span: u32) -> Order {
+        Order {
+            now: 1,
+            block_span,
+            nodes: vec![Node::default()],
+            searches: Default::default(),
+        }
+    }
+
+    pub fn check_limits(&self) -> Result<(), String> {
+        if self.nodes.len() > MAX_NODES || self.now > MAX_TIME {
+            return Err(format!(
+                "the race check is limited to {MAX_NODES} releases and acquires in one launch"
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn tick(&mut self) -> u32 {
+        self.now += 1;
+        self.now
+    }
+
+    fn add(&mut self, node: Node) -> Knowledge {
+        self.nodes.push(Node {
+            created: self.now,
+            ..node
+        });
+        Knowledge(self.nodes.len() as u32 - 1)
+    }
+
+    pub fn join(&mut self, a: Knowledge, b: Knowledge) -> Knowledge {
+        let (older, newer) = (a.min(b), a.max(b));
+        if older == Knowledge::NONE
+            || older == newer
+            || self.nodes[newer.0 as usize].parents.contains(&older)
+        {
+            return newer;
+        }
+        self.add(Node {
+            parents: [older, newer],
+            ..Node::default()
+        })
+    }
+
+    fn join_lanes(&mut self, start: Knowledge, warp: &WarpOrder, on: Mask) -> Knowledge {
+        let Some(states) = &warp.lanes else {
+            return start;
+        };
+        let (mut all, mut last) = (start, Knowledge::NONE);
+        for known in lanes(on).map(|lane| states[lane].known) {
+            if std::mem::replace(&mut last, known) != known {
+                all = self.join(all, known);
+            }
+        }
+        all
+    }
+
+    pub fn start_block(&mut self, first_thread: u32) -> BlockOrder {
+        BlockOrder {
+            first_thread,
+            synced: self.tick(),
+            known: Knowledge::NONE,
+        }
+    }
+
+    pub fn sync_block<'w>(
+        &mut self,
+        block: &mut BlockOrder,
+        warps: impl Iterator<Item = &'w mut WarpOrder>,
+    ) {
+        block.synced = self.tick();
+        for warp in warps {
+            block.known = self.join_lanes(block.known, warp, ALL_LANES);
+            warp.partly_synced = None;
+            warp.lanes
+                .iter_mut()
+                .flat_map(|lanes| lanes.iter_mut())
+                .for_each(|lane| lane.known = Knowledge::NONE);
+        }
+    }
+
+    pub fn sync_warp(&mut self, warp: &mut WarpOrder, on: Mask) {
+        let now = self.tick();
+        let known = self.join_lanes(Knowledge::NONE, warp, on);
+        if known != Knowledge::NONE {
+            lanes(on).for_each(|lane| warp.lane_mut(lane).known = known);
+        }
+        if on == ALL_LANES {
+            (warp.synced, warp.partly_synced) = (now, None);
+            return;
+        }
+        let follows = warp.partly_synced.get_or_insert_default();
+        let mut merged = [0; WARP];
+        for lane in lanes(on) {
+            merged = crate::lanes::each(|other| merged[other].max(follows[lane][other]));
+        }
+        lanes(on).for_each(|lane| merged[lane] = now);
+        lanes(on).for_each(|lane| follows[lane] = merged);
+    }
+
+    /// What every lane of the warp follows.
+    fn common(&mut self, first_thread: u32, block: &BlockOrder, warp: &WarpOrder) -> Knowledge {
+        let parents = [block.known, Knowledge::NONE];
+        let of_block = self.add(Node {
+            parents,
+            before: block.synced,
+            first_thread: block.first_thread,
+            ..Node::default()
+        });
+        if warp.synced <= block.synced {
+            return of_block;
+        }
+        self.add(Node {
+            parents: [of_block, Knowledge::NONE],
+            before: warp.synced,
+            first_thread,
+            lanes: ALL_LANES,
+            created: 0,
+        })
+    }
+
+    /// Adds to `common` what the lanes `on` have done and seen.
+    fn with_own(
+        &mut self,
+        mut common: Knowledge,
+        on: Mask,
+        first_thread: u32,
+        warp: &WarpOrder,
+    ) -> Knowledge {
+        if let Some(follows) = &warp.partly_synced {
+            let times: [u32; WARP] = crate::lanes::each(|other| {
+                lanes(on)
+                    .map(|lane| follows[lane][other])
+                    .max()
+                    .unwrap_or(0)
+            });
+            let mut left = crate::lanes::mask_where(|other| times[other] != 0);
+            while let Some(before) = lanes(left).next().map(|other| times[other]) {
+                let same = crate::lanes::mask_where(|other| times[other] == before);
+                common = self.add(Node {
+                    parents: [common, Knowledge::NONE],
+                    before,
+                    first_thread,
+                    lanes: same,
+                    created: 0,
+                });
+                left &= !same;
+            }
+        }
+        let parents = [common, self.join_lanes(Knowledge::NONE, warp, on)];
+        self.add(Node {
+            parents,
+            before: self.now,
+            first_thread,
+            lanes: on,
+            created: 0,
+        })
+    }
+
+    /// All that the lanes `on` have done and seen.
+    pub fn release(
+        &mut self,
+        on: Mask,
+        first_thread: u32,
+        block: &BlockOrder,
+        warp: &WarpOrder,
+    ) -> Knowledge {
+        self.tick();
+        let common = self.common(first_thread, block, warp);
+        self.with_own(common, on, first_thread, warp)
+    }
+
+    pub fn acquire(&mut self, knowledge: Knowledge, on: Mask, warp: &mut WarpOrder) {
+        if knowledge == Knowledge::NONE {
+            return;
+        }
+        let mut last = (Knowledge::NONE, knowledge);
+        for lane in lanes(on) {
+            let known = &mut warp.lane_mut(lane).known;
+            if *known != last.0 {
+                last = (*known, self.join(*known, knowledge));
+            }
+            *known = last.1;
+        }
+    }
+
+    pub fn fence(
+        &mut self,
+        scope: Scope,
+        on: Mask,
+        first_thread: u32,
+        block: &BlockOrder,
+        warp: &mut WarpOrder,
+    ) {
+        self.tick();
+        let common = self.common(first_thread, block, warp);
+        for lane in lanes(on) {
+            let seen = &mut warp.lane_mut(lane).seen;
+            let from_afar = if scope == Scope::Device {
+                std::mem::take(&mut seen.device)
+            } else {
+                Knowledge::NONE
+            };
+            let acquired = self.join(std::mem::take(&mut seen.block), from_afar);
+            self.acquire(acquired, 1 << lane, warp);
+
+            let released = self.with_own(common, 1 << lane, first_thread, warp);
+            let fenced = &mut warp.lane_mut(lane).fenced;
+            fenced.block = released;
+            if scope == Scope::Device {
+                fenced.device = released;
+            }
+        }
+    }
+
+    /// A strong read by `lane` of a location that offers `published`.
+    pub fn observe(
+        &mut self,
+        published: Published,
+        (scope, acquires): (Scope, bool),
+        lane: usize,
+        block: &BlockOrder,
+        warp: &mut WarpOrder,
+    ) {
+        let near = if published.by == block.first_thread {
+            published.knowledge.block
+        } else {
+            Knowledge::NONE
+        };
+        let far = if scope == Scope::Device {
+            published.knowledge.device
+        } else {
+            Knowledge::NONE
+        };
+        if acquires {
+            self.acquire(near, 1 << lane, warp);
+            self.acquire(far, 1 << lane, warp);
+        } else {
+            let seen = &mut warp.lane_mut(lane).seen;
+            *seen = Scoped {
+                block: self.join(seen.block, near),
+                device: self.join(seen.device, far),
+            };
+        }
+    }
+
+    /// What a location offers after a strong write by `thread`. An atomic continues `earlier`.
+    pub fn publish(
+        &mut self,
+        earlier: Published,
+        (scope, releases): (Scope, bool),
+        thread: u32,
+        block: &BlockOrder,
+        warp: &WarpOrder,
+    ) -> Published {
+        let lane = thread as usize % WARP;
+        let mut new = warp.lane(lane).fenced;
+        if releases {
+            new.block = self.release(1 << lane, thread - lane as u32, block, warp);
+            new.device = new.block;
+        }
+        let far = if scope == Scope::Device {
+            new.device
+        } else {
+            Knowledge::NONE
+        };
+        let near = if earlier.by == block.first_thread {
+            earlier.knowledge.block
+        } else {
+            Knowledge::NONE
+        };
+        let knowledge = Scoped {
+            block: self.join(near, new.block),
+            device: self.join(earlier.knowledge.device, far),
+        };
+        Published {
+            knowledge,
+            by: block.first_thread,
+        }
+    }
+
+    /// Whether `me` follows what `thread` did at `time`, by a partial warp sync or by acquiring it.
+    pub fn follows(
+        &mut self,
+        me: u32,
+        (thread, time): (u32, u32),
+        block: &BlockOrder,
+        warp: &WarpOrder,
+    ) -> bool {
+        let (lane, other) = (me as usize % WARP, thread as usize % WARP);
+        if (me ^ thread) < WARP as u32
+            && warp
+                .partly_synced
+                .as_ref()
+                .is_some_and(|follows| time < follows[lane][other])
+        {
+            return true;
+        }
+        let their_block = thread - thread % self.block_span;
+        let mut roots = self
+            .searches
+            .iter_mut()
+            .zip([block.known, warp.lane(lane).known]);
+        roots.any(|(search, root)| {
+            root != Knowledge::NONE && search.finds(&self.nodes, root, their_block, thread, time)
+        })
+    }
+}
+
+impl Search {
+    fn finds(
+        &mut self,
+        nodes: &[Node],
+        root: Knowledge,
+        block: u32,
+        thread: u32,
+        time: u32,
+    ) -> bool {
+        if self.root != root {
+            *self = Search {
+                root,
+                frontier: [root].into(),
+                ..Search::default()
+            };
+        }
+        let lane = thread as usize % WARP;
+        let warp = thread - lane as u32;
+        let mut is_found = self.blocks.get(&block).is_some_and(|&before| time < before)
+            || self
+                .warps
+                .get(&warp)
+                .is_some_and(|before| time < before[lane]);
+        // A node made before the access cannot hold it, and nor can its ancestors.
+        while !is_found
+            && let Some(&next) = self.frontier.peek()
+            && nodes[next.0 as usize].created > time
+        {
+            while self.frontier.peek() == Some(&next) {
+                self.frontier.pop();
+            }
+            let node = nodes[next.0 as usize];
+            self.frontier.extend(
+                node.parents
+                    .into_iter()
+                    .filter(|&parent| parent != Knowledge::NONE),
+            );
+            if node.lanes != 0 {
+                let before = self.warps.entry(node.first_thread).or_default();
+                lanes(node.lanes).for_each(|lane| before[lane] = before[lane].max(node.before));
+                is_found = node.first_thread == warp && time < before[lane];
+            } else if node.before != 0 {
+                let before = self.blocks.entry(node.first_thread).or_default();
+                *before = node.before.max(*before);
+                is_found = node.first_thread == block && time < *before;
+            }
+        }
+        is_found
+    }
+}

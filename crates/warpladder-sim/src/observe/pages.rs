@@ -1,0 +1,49 @@
+//! A sparse array, so that a checker pays only for the memory that a kernel touches.
+
+const PAGE: usize = 256;
+
+pub(super) struct Pages<T>(Vec<Option<Box<[T; PAGE]>>>);
+
+impl<T> Default for Pages<T> {
+    fn default() -> Pages<T> {
+        Pages(Vec::new())
+    }
+}
+
+impl<T: Copy + Default> Pages<T> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> T {
+        match self.0.get(index / PAGE) {
+            Some(Some(page)) => page[index % PAGE],
+            _ => T::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, index: usize, value: T) {
+        match self.0.get_mut(index / PAGE) {
+            Some(Some(page)) => page[index % PAGE] = value,
+            _ => self.set_on_new_page(index, value),
+        }
+    }
+
+    #[cold]
+    fn set_on_new_page(&mut self, index: usize, value: T) {
+        if self.0.len() <= index / PAGE {
+            self.0.resize_with(index / PAGE + 1, || None);
+        }
+        self.0[index / PAGE].insert(Box::new([T::default(); PAGE]))[index % PAGE] = value;
+    }
+
+    /// Repeats every item `times` times.
+    pub fn stretch(&mut self, times: usize) {
+        for (number, page) in std::mem::take(&mut self.0).into_iter().enumerate() {
+            let Some(page) = page else { continue };
+            (0..PAGE * times).for_each(|at| self.set(number * PAGE * times + at, page[at / times]));
+        }
+    }
+}

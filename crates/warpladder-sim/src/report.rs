@@ -1,0 +1,264 @@
+//! What the checkers found, and how it reads.
+
+use std::fmt;
+
+/// The faults found in one launch, or in one read by the host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Report {
+    /// The kernel at fault; none if the host read memory that no kernel wrote.
+    pub kernel: Option<String>,
+    /// The [`Config::seed`](crate::Config::seed) that replays the run.
+    pub seed: u64,
+    /// In the order found, and never empty.
+    pub findings: Vec<Finding>,
+}
+
+/// One fault, with its repeats folded in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Finding {
+    /// The kind of fault.
+    pub kind: FaultKind,
+    /// What happened, in one sentence.
+    pub message: String,
+    /// The memory concerned.
+    pub place: Option<Place>,
+    /// Who did what, in order: both accesses of a race, or an uninitialised load and then its use.
+    pub events: Vec<Event>,
+    /// The usual fix.
+    pub advice: &'static str,
+    /// How many times the same lines made the same mistake.
+    pub count: u64,
+}
+
+/// The kinds of fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize),
+    serde(rename_all = "kebab-case")
+)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// Two threads touch the same bytes, one writes, and nothing orders them.
+    Race,
+    /// A value from unwritten memory reaches a branch, an address or the host.
+    Uninitialized,
+    /// An access lies outside every allocation.
+    OutOfBounds,
+    /// An address is no multiple of the access's size.
+    Misaligned,
+    /// A barrier or warp instruction is not reached by all of its threads together.
+    Divergent,
+    /// Threads wait for something that can never happen.
+    Deadlock,
+    /// The kernel ran `trap` or failed an assertion.
+    Trap,
+}
+
+/// A position in memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Place {
+    /// The buffer's label, or a description of it.
+    pub buffer: String,
+    /// Bytes from the buffer's start.
+    pub offset: i64,
+    /// The buffer's length in bytes.
+    pub buffer_bytes: usize,
+}
+
+/// Something that one thread did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Event {
+    /// Who.
+    pub thread: Thread,
+    /// What, such as `writes 4 bytes`.
+    pub action: String,
+    /// Where in the code.
+    pub location: Location,
+}
+
+/// A thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Thread {
+    /// The block's index in the grid.
+    pub block: [u32; 3],
+    /// The thread's index in the block.
+    pub thread: [u32; 3],
+}
+
+/// An instruction, and the source that it came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Location {
+    /// The innermost line outside the device libraries, if the PTX has source positions.
+    pub source: Option<SourceLine>,
+    /// The lines that `source` is inlined into, innermost first.
+    pub callers: Vec<SourceLine>,
+    /// The line of the PTX text, from 1.
+    pub ptx_line: u32,
+    /// The text of that line.
+    pub instruction: String,
+}
+
+/// A line of a source file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct SourceLine {
+    /// The path, as the PTX gives it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+}
+
+impl Report {
+    /// The kind of the first finding, which is often the cause of the rest.
+    pub fn kind(&self) -> FaultKind {
+        self.findings[0].kind
+    }
+
+    /// The report as `Display` writes it, with each source line quoted. `source` is asked for the
+    /// text of a file by the path in the PTX, and may not know it.
+    pub fn render(&self, source: impl Fn(&str) -> Option<String>) -> String {
+        fmt::from_fn(|f| self.write(f, &source)).to_string()
+    }
+
+    fn write(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        source: &dyn Fn(&str) -> Option<String>,
+    ) -> fmt::Result {
+        for finding in &self.findings {
+            writeln!(f, "{}: {}", finding.kind, finding.message)?;
+            if let Some(place) = &finding.place {
+                writeln!(f, "  at {place}")?;
+            }
+            for event in &finding.events {
+                writeln!(f, "  {} {}", event.thread, event.action)?;
+                event.location.write(f, source)?;
+            }
+            if finding.count > 1 {
+                writeln!(f, "  seen {} times", finding.count)?;
+            }
+            writeln!(f, "  help: {}\n", finding.advice)?;
+        }
+        if let Some(kernel) = &self.kernel {
+            write!(f, "in kernel `{kernel}`; ")?;
+        }
+        write!(f, "seed {} replays this run", self.seed)
+    }
+}
+
+impl Location {
+    fn write(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        source: &dyn Fn(&str) -> Option<String>,
+    ) -> fmt::Result {
+        let Some(at) = &self.source else {
+            return writeln!(
+                f,
+                "    --> PTX line {}: {}",
+                self.ptx_line, self.instruction
+            );
+        };
+        writeln!(f, "    --> {at}")?;
+        let text = source(&at.file).unwrap_or_default();
+        if let Some(line) = text.lines().nth((at.line as usize).wrapping_sub(1)) {
+            writeln!(f, "     |  {}", line.trim())?;
+        }
+        self.callers
+            .iter()
+            .try_for_each(|caller| writeln!(f, "        called from {caller}"))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, &|_| None)
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            FaultKind::Race => "race",
+            FaultKind::Uninitialized => "uninitialized",
+            FaultKind::OutOfBounds => "out-of-bounds",
+            FaultKind::Misaligned => "misaligned",
+            FaultKind::Divergent => "divergent",
+            FaultKind::Deadlock => "deadlock",
+            FaultKind::Trap => "trap",
+        })
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "byte {} of {} ({} bytes)",
+            self.offset, self.buffer, self.buffer_bytes
+        )
+    }
+}
+
+impl fmt::Display for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let index = |index: [u32; 3]| match index {
+            [x, 0, 0] => x.to_string(),
+            [x, y, z] => format!("({x}, {y}, {z})"),
+        };
+        write!(
+            f,
+            "thread {} of block {}",
+            index(self.thread),
+            index(self.block)
+        )
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl Finding {
+    pub(crate) fn new(
+        kind: FaultKind,
+        message: impl Into<String>,
+        advice: &'static str,
+    ) -> Finding {
+        let message = message.into();
+        Finding {
+            kind,
+            message,
+            place: None,
+            events: Vec::new(),
+            advice,
+            count: 1,
+        }
+    }
+
+    pub(crate) fn at(mut self, place: Option<Place>) -> Finding {
+        self.place = place;
+        self
+    }
+
+    pub(crate) fn with(mut self, event: Event) -> Finding {
+        self.events.push(event);
+        self
+    }
+}
