@@ -1,0 +1,73 @@
+//! The threads that share a multiprocessor's shared memory.
+//!
+//! Every thread of the block must make each call that involves another thread. The collectives
+//! need a whole number of warps, passed as the constant `warps`, and `slots` for one value per
+//! warp. Put a [`sync`] between two calls that use the same slots.
+
+use crate::intrinsics::threads;
+use crate::warp::{self, Scanned};
+use crate::{Operator, Shared};
+
+/// This block's place in the grid.
+#[inline(always)]
+pub fn index() -> u32 {
+    threads::block_index()
+}
+
+/// The number of threads in a block.
+#[inline(always)]
+pub fn size() -> u32 {
+    threads::block_size()
+}
+
+/// Waits for the other threads, and makes what they wrote visible.
+#[inline(always)]
+pub fn sync() {
+    threads::barrier(0);
+}
+
+/// A [`sync`] that also tells every thread whether any voted yes.
+#[inline(always)]
+pub fn sync_any(vote: bool) -> bool {
+    threads::barrier_or(0, vote)
+}
+
+/// Folds the threads' values in thread order. Every thread gets the result.
+#[inline(always)]
+pub fn reduce<Op: Operator>(value: Op::Value, warps: u32, slots: Shared<Op::Value>) -> Op::Value {
+    scan_warps::<Op>(warp::reduce::<Op>(value), warps, slots).total
+}
+
+/// Gives each thread the fold of the values before its own, and the fold of all.
+#[inline(always)]
+pub fn exclusive_scan<Op: Operator>(
+    value: Op::Value,
+    warps: u32,
+    slots: Shared<Op::Value>,
+) -> Scanned<Op::Value> {
+    let in_warp = warp::exclusive_scan::<Op>(value);
+    let of_warps = scan_warps::<Op>(in_warp.total, warps, slots);
+    Scanned { before: Op::combine(of_warps.before, in_warp.before), total: of_warps.total }
+}
+
+/// Scans one value per warp, taken from lane 0. Every lane gets its warp's result.
+#[inline(always)]
+pub fn scan_warps<Op: Operator>(
+    warp_total: Op::Value,
+    warps: u32,
+    slots: Shared<Op::Value>,
+) -> Scanned<Op::Value> {
+    if warp::lane() == 0 {
+        slots.write(warp::index(), warp_total);
+    }
+    sync();
+
+    // Every warp repeats this small scan, which is cheaper than a second barrier.
+    let value = slots.read(warp::lane().min(warps - 1));
+    let inclusive = warp::scan_first::<Op>(value, warps);
+    let before = warp::shuffle_from(inclusive, warp::index().saturating_sub(1));
+    Scanned {
+        before: if warp::index() == 0 { Op::IDENTITY } else { before },
+        total: warp::shuffle_from(inclusive, warps - 1),
+    }
+}

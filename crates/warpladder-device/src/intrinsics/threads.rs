@@ -1,0 +1,19 @@
+//! Instructions that tell a thread where it is, and let it meet other threads.
+
+llvm_intrinsics! {
+    fn thread_index() -> u32 = "llvm.nvvm.read.ptx.sreg.tid.x";
+    fn block_index() -> u32 = "llvm.nvvm.read.ptx.sreg.ctaid.x";
+    fn block_size() -> u32 = "llvm.nvvm.read.ptx.sreg.ntid.x";
+    fn grid_size() -> u32 = "llvm.nvvm.read.ptx.sreg.nctaid.x";
+    fn lanes_below() -> u32 = "llvm.nvvm.read.ptx.sreg.lanemask.lt";
+
+    fn barrier(id: u32) = "llvm.nvvm.barrier.cta.sync.aligned.all";
+    fn barrier_or(id: u32, vote: bool) -> bool = "llvm.nvvm.barrier.cta.red.or.aligned.all";
+    fn warp_barrier(lanes: u32) = "llvm.nvvm.bar.warp.sync";
+    fn ballot(lanes: u32, vote: bool) -> u32 = "llvm.nvvm.vote.ballot.sync";
+
+    fn shuffle_up(lanes: u32, word: u32, by: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.up.i32";
+    fn shuffle_down(lanes: u32, word: u32, by: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.down.i32";
+    fn shuffle_xor(lanes: u32, word: u32, flip: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.bfly.i32";
+    fn shuffle_from(lanes: u32, word: u32, lane: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.idx.i32";
+}

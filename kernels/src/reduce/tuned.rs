@@ -1,0 +1,101 @@
+//! One launch. Over `shared`, each thread folds many values in registers from 16-byte loads, warps
+//! combine by shuffles, and the last block to finish folds the blocks' results.
+
+use warpladder_device::control::Control;
+use warpladder_device::tile::WarpTile;
+use warpladder_device::warp::{self, LANES};
+use warpladder_device::{Global, GlobalMut, Kernel, Operator, block, grid, shared, thread};
+
+/// Folds the whole input with a grid no larger than the device can hold at once.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Reduce<Op: Operator, const WARPS: u32 = 16, const ROWS: usize = 4, const BLOCKS: u32 = 2> {
+    /// The items to fold.
+    pub input: Global<Op::Input>,
+    /// Scratch for one value per block.
+    pub partials: GlobalMut<Op::Value>,
+    /// Where the result goes.
+    pub output: GlobalMut<Op::Value>,
+    /// Tells the last block that it is the last.
+    pub control: Control,
+    /// The caller's initial value, or the identity.
+    pub init: Op::Value,
+}
+
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel for Reduce<Op, WARPS, ROWS, BLOCKS> {
+    const THREADS: u32 = WARPS * LANES;
+    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 { BLOCKS } else { 1 };
+
+    #[inline(always)]
+    fn run(self) {
+        let slots = shared![Op::Value; WARPS];
+
+        let of_warp = if Op::COMMUTATIVE { self.fold_strided() } else { self.fold_in_order() };
+        let mut total = block::scan_warps::<Op>(of_warp, WARPS, slots).total;
+
+        if grid::blocks() > 1 {
+            if thread::index() == 0 {
+                self.partials.write(block::index().into(), total);
+            }
+            if !self.control.arrive_last() {
+                return;
+            }
+            // Which block is last varies, but the order of this fold does not.
+            let partial = self.partials.get(thread::index().into()).unwrap_or(Op::IDENTITY);
+            total = block::reduce::<Op>(partial, WARPS, slots);
+        }
+
+        if thread::index() == 0 {
+            self.output.write(0, Op::combine(self.init, total));
+        }
+    }
+}
+
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Reduce<Op, WARPS, ROWS, BLOCKS> {
+    /// The items that a block has in flight at once.
+    pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
+
+    /// The largest grid: the last block folds one partial result per thread.
+    pub const MOST_BLOCKS: u32 = Self::THREADS;
+
+    /// The grid sweeps over the input together, and each lane keeps a running total.
+    #[inline(always)]
+    fn fold_strided(self) -> Op::Value {
+        let mut total = Op::IDENTITY;
+        let mut start = Self::warp_in_grid() * WarpTile::<Op, ROWS>::ITEMS;
+        while start < self.input.len() {
+            let tile = WarpTile::<Op, ROWS>::load(self.input, start);
+            let mut of_tile = tile.fold_vector(0);
+            for row in 1..WarpTile::<Op, ROWS>::ROWS {
+                of_tile = Op::combine(of_tile, tile.fold_vector(row));
+            }
+            total = Op::combine(total, of_tile);
+            start += u64::from(grid::blocks()) * Self::TILE;
+        }
+        warp::reduce::<Op>(total)
+    }
+
+    /// Each warp takes one unbroken run of the input, and folds every row before the next.
+    #[inline(always)]
+    fn fold_in_order(self) -> Op::Value {
+        let step = WarpTile::<Op, ROWS>::ITEMS;
+        let run = self.input.len().div_ceil(u64::from(grid::blocks()) * Self::TILE) * step;
+        let mut start = Self::warp_in_grid() * run;
+        let end = self.input.len().min(start + run);
+
+        let mut total = Op::IDENTITY;
+        while start < end {
+            let tile = WarpTile::<Op, ROWS>::load(self.input, start);
+            for row in 0..WarpTile::<Op, ROWS>::ROWS {
+                total = Op::combine(total, warp::reduce::<Op>(tile.fold_vector(row)));
+            }
+            start += step;
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn warp_in_grid() -> u64 {
+        u64::from(block::index() * WARPS + warp::index())
+    }
+}

@@ -1,0 +1,139 @@
+//! One pass with decoupled look-back. Over `shared`, a block does not wait for a second launch to
+//! learn what precedes its tile: it holds the tile in registers and asks the blocks before it.
+//!
+//! Each tile posts its own total as soon as it has it, and later its prefix, the fold of everything
+//! up to its end. The usual look-back stops at the first prefix that happens to be ready, so float
+//! results change from run to run. This one always looks back one tile per thread:
+//!
+//! ```text
+//! before(i) = prefix(i - THREADS) + total(i - THREADS + 1) + ... + total(i - 1)
+//! ```
+//!
+//! Timing cannot change that grouping, and all its terms arrive in one round trip.
+
+use warpladder_device::control::{Control, Mailbox};
+use warpladder_device::tile::WarpTile;
+use warpladder_device::warp::{self, LANES};
+use warpladder_device::{Global, GlobalMut, Kernel, Operator, Shared, block, grid, shared, thread};
+
+/// Scans one tile per block.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const BLOCKS: u32 = 4> {
+    /// The items to scan.
+    pub input: Global<Op::Input>,
+    /// The result.
+    pub output: GlobalMut<Op::Value>,
+    /// Where the total goes, if anywhere.
+    pub total: GlobalMut<Op::Value>,
+    /// The mailboxes: [`Self::CONTROL_WORDS_PER_TILE`] for each tile.
+    pub control: Control,
+    /// How many tiles ahead of its own a block fetches into the cache, or 0 for none.
+    pub prefetch_distance: u32,
+    /// lab
+    pub prefetch_stride: u32,
+    /// The caller's initial value, or the identity.
+    pub init: Op::Value,
+    /// Whether each position leaves out its own item.
+    pub exclusive: bool,
+}
+
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel for Scan<Op, WARPS, ROWS, BLOCKS> {
+    const THREADS: u32 = WARPS * LANES;
+    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 { BLOCKS } else { 1 };
+
+    #[inline(always)]
+    fn run(self) {
+        let slots = shared![Op::Value; 2 * WARPS];
+        let tag = shared![u32; 1];
+        let start = u64::from(block::index()) * Self::TILE
+            + u64::from(warp::index()) * WarpTile::<Op, ROWS>::ITEMS;
+
+        let own_tag = (thread::index() == 0).then(|| self.control.tag());
+        let mut tile = WarpTile::<Op, ROWS>::load(self.input, start);
+        self.prefetch();
+        if let Some(own_tag) = own_tag {
+            tag.write(0, own_tag);
+        }
+
+        let of_warp = self.scan_in_warp(&mut tile);
+        let in_block = block::scan_warps::<Op>(of_warp, WARPS, slots);
+        let before_block = self.look_back(in_block.total, tag.read(0), slots.skip(WARPS));
+
+        let before = Op::combine(before_block, in_block.before);
+        for row in 0..WarpTile::<Op, ROWS>::ROWS {
+            for value in tile.vector_mut(row) {
+                *value = Op::combine(before, *value);
+            }
+        }
+        tile.store(self.output, start);
+    }
+}
+
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Scan<Op, WARPS, ROWS, BLOCKS> {
+    /// The items in a block's tile.
+    pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
+
+    /// A tile has one mailbox for its total and one for its prefix.
+    pub const CONTROL_WORDS_PER_TILE: u64 = 2 * Mailbox::<Op::Value>::WORDS;
+
+    /// A block loads nothing while it looks back, so it keeps memory busy with a later tile.
+    #[inline(always)]
+    fn prefetch(self) {
+        if self.prefetch_distance > 0 {
+            let ahead = u64::from(block::index() + self.prefetch_distance) * Self::TILE;
+            let line = self.prefetch_stride;
+            let mut offset = thread::index() * line;
+            while offset < Self::TILE as u32 {
+                self.input.prefetch(ahead + u64::from(offset));
+                offset += Self::THREADS * line;
+            }
+        }
+    }
+
+    /// Scans a warp's share of the tile as if nothing preceded it, and returns its total.
+    #[inline(always)]
+    fn scan_in_warp(self, tile: &mut WarpTile<Op, ROWS>) -> Op::Value {
+        let mut before_row = Op::IDENTITY;
+        for row in 0..WarpTile::<Op, ROWS>::ROWS {
+            let in_row = warp::exclusive_scan::<Op>(tile.fold_vector(row));
+            let mut running = Op::combine(before_row, in_row.before);
+            for value in tile.vector_mut(row) {
+                let next = Op::combine(running, *value);
+                *value = if self.exclusive { running } else { next };
+                running = next;
+            }
+            before_row = Op::combine(before_row, in_row.total);
+        }
+        before_row
+    }
+
+    /// Returns the fold of everything before this block's tile.
+    #[inline(always)]
+    fn look_back(self, of_tile: Op::Value, tag: u32, slots: Shared<Op::Value>) -> Op::Value {
+        let total_of = |tile: u32| self.control.mailbox(tile.into(), tag);
+        let prefix_of = |tile: u32| total_of(grid::blocks() + tile);
+        let (tile, t) = (block::index(), thread::index());
+
+        if t == 0 {
+            total_of(tile).post(of_tile);
+        }
+        let term = match (tile + t).checked_sub(Self::THREADS) {
+            Some(earlier) => if t == 0 { prefix_of(earlier) } else { total_of(earlier) }.wait(),
+            None if t == 0 => self.init,
+            None => Op::IDENTITY,
+        };
+        let before = block::reduce::<Op>(term, WARPS, slots);
+
+        if t == 0 {
+            let prefix = Op::combine(before, of_tile);
+            prefix_of(tile).post(prefix);
+            if tile == grid::blocks() - 1 {
+                self.total.set(0, prefix);
+                // This prefix took in every tile's total, so every block has read the tag.
+                self.control.retire(tag);
+            }
+        }
+        before
+    }
+}
