@@ -4,6 +4,7 @@ mod bench;
 mod bundle;
 mod ci;
 mod driver;
+mod ptx;
 mod tables;
 
 use std::path::Path;
@@ -22,6 +23,8 @@ enum Task {
     Bundle(bundle::Args),
     /// Run the checks that need nothing but Rust
     Ci(ci::Args),
+    /// Compile the kernels to the committed PTX
+    Ptx(ptx::Args),
     /// Write the benchmark tables of the README and the book from benches/results/
     Tables(tables::Args),
 }
@@ -31,6 +34,7 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Bundle(args) => bundle::run(&args),
         Task::Ci(args) => ci::run(&args),
+        Task::Ptx(args) => ptx::run(&args),
         Task::Tables(args) => tables::run(&args),
     }
 }

@@ -1,1 +1,40 @@
-//! GPU primitives in Rust that run on CUDA or on a checking simulator.
+//! GPU primitives written in Rust, which run on an NVIDIA GPU or on a simulator that checks them.
+//!
+//! ```
+//! use warpladder::{Device, ScanOptions, op};
+//!
+//! let device = Device::simulator(); // or Device::cuda(0)?
+//! let mut numbers = device.upload(&[3u32, 1, 2])?;
+//! assert_eq!(device.reduce(op::Max, &numbers)?, Some(3));
+//!
+//! device.scan_in_place(op::Sum, &mut numbers, ScanOptions::new())?;
+//! assert_eq!(numbers.to_vec()?, [3, 4, 6]);
+//! # Ok::<(), warpladder::Error>(())
+//! ```
+//!
+//! The primitives are methods of [`Stream`], and a [`Device`] stands for its default stream. They
+//! only enqueue work. Reading or dropping a [`Buffer`] waits for it.
+
+mod backend;
+mod device;
+mod error;
+mod memory;
+mod primitives;
+mod program;
+mod stream;
+mod tuning;
+
+pub mod op;
+
+pub use device::{Device, DeviceInfo};
+pub use error::{Error, Result};
+pub use memory::{Buffer, Download, Slice, SliceMut};
+pub use primitives::Variant;
+pub use primitives::reduce::ReduceOptions;
+pub use primitives::scan::{ScanForm, ScanOptions};
+pub use program::Program;
+pub use stream::{Event, Stream};
+#[doc(hidden)]
+pub use tuning::{Shape, Tuning};
+pub use warpladder_device::{Item, Operator};
+pub use warpladder_sim as sim;

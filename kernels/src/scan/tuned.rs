@@ -3,10 +3,11 @@
 //!
 //! Each tile posts its own total as soon as it has it, and later its prefix, the fold of everything
 //! up to its end. The usual look-back stops at the first prefix that happens to be ready, so float
-//! results change from run to run. This one always looks back one tile per thread:
+//! results change from run to run. This one always looks back over a window of
+//! fixed size, one tile per thread:
 //!
 //! ```text
-//! before(i) = prefix(i - THREADS) + total(i - THREADS + 1) + ... + total(i - 1)
+//! before(i) = prefix(i - window) + total(i - window + 1) + ... + total(i - 1)
 //! ```
 //!
 //! Timing cannot change that grouping, and all its terms arrive in one round trip.
@@ -28,6 +29,8 @@ pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const
     pub total: GlobalMut<Op::Value>,
     /// The mailboxes: [`Self::CONTROL_WORDS_PER_TILE`] for each tile.
     pub control: Control,
+    /// How many tiles a block looks back: from 1 to its number of threads.
+    pub window: u32,
     /// How many tiles ahead of its own a block fetches into the cache, or 0 for none.
     pub prefetch_distance: u32,
     /// lab
@@ -118,7 +121,8 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Scan<
         if t == 0 {
             total_of(tile).post(of_tile);
         }
-        let term = match (tile + t).checked_sub(Self::THREADS) {
+        let term = match (tile + t).checked_sub(self.window) {
+            _ if t >= self.window => Op::IDENTITY,
             Some(earlier) => if t == 0 { prefix_of(earlier) } else { total_of(earlier) }.wait(),
             None if t == 0 => self.init,
             None => Op::IDENTITY,

@@ -1,0 +1,65 @@
+//! The little that launch logic needs from a device. Nothing above this asks which one it is on.
+
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
+pub(crate) mod simulator;
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crate::program::Entry;
+use crate::{DeviceInfo, Result};
+
+/// One device. Addresses passed to it and to its queues lie within live allocations.
+pub(crate) trait Backend: Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+    fn free_memory(&self) -> Result<u64>;
+    fn allocate(&self, bytes: u64, purpose: &'static str) -> Result<u64>;
+    /// No queue may still be using the allocation.
+    fn free(&self, address: u64);
+    fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
+}
+
+/// Work that runs in order. Only `download` and `synchronize` wait for it.
+pub(crate) trait Queue: Send + Sync {
+    /// `from` may be reused as soon as this returns.
+    fn upload(&self, to: u64, from: &[u8]) -> Result<()>;
+    fn download(&self, from: u64, to: &mut [u8]) -> Result<()>;
+    fn start_download(&self, from: u64, bytes: usize) -> Result<Box<dyn Transfer>>;
+    fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()>;
+    fn fill(&self, to: u64, byte: u8, bytes: u64) -> Result<()>;
+    /// Declares the contents rubbish, so that a back end that checks can catch reads of them.
+    fn discard(&self, address: u64, bytes: u64) -> Result<()>;
+    fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+    fn record(&self) -> Result<Box<dyn Marker>>;
+    /// Holds back later work until `marker`, which is from the same kind of back end, is reached.
+    fn wait_for(&self, marker: &dyn Marker) -> Result<()>;
+    fn synchronize(&self) -> Result<()>;
+    fn take_profiles(&self) -> Vec<warpladder_sim::Profile>;
+    fn raw_handle(&self) -> Option<*mut std::ffi::c_void>;
+}
+
+pub(crate) struct Launch<'a> {
+    pub(crate) entry: Entry,
+    pub(crate) blocks: u32,
+    pub(crate) threads: u32,
+    pub(crate) shared_bytes: u32,
+    pub(crate) parameters: &'a [u8],
+}
+
+/// A point in a queue.
+pub(crate) trait Marker: Any + Send + Sync {
+    fn synchronize(&self) -> Result<()>;
+    fn elapsed_since(&self, earlier: &dyn Marker) -> Result<Duration>;
+}
+
+/// A download that is under way.
+pub(crate) trait Transfer: Send {
+    fn finish(&self, to: &mut [u8]) -> Result<()>;
+}
+
+/// Everything that this crate locks is valid between any two statements, so poison means nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,106 @@
+//! A GPU, real or simulated.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::backend::simulator::{SimulatedQueue, Simulator};
+use crate::{Result, Stream, sim};
+
+/// A GPU or a simulator. It dereferences to its default [`Stream`], where the primitives are.
+///
+/// Clones share the device and that stream, and may be used from any thread.
+#[derive(Clone, Debug)]
+pub struct Device {
+    default_stream: Stream,
+}
+
+/// What a device says about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The card's name.
+    pub name: String,
+    /// Major and minor: `(9, 0)` for an H100.
+    pub compute_capability: (u32, u32),
+    /// The number of multiprocessors.
+    pub multiprocessors: u32,
+    /// The size of global memory.
+    pub memory_bytes: u64,
+    /// The most shared memory that one block can have.
+    pub shared_bytes_per_block: u32,
+    /// The newest CUDA version that the driver supports, major and minor. A simulator has none.
+    pub driver_version: Option<(u32, u32)>,
+    /// Whether the device is a simulator.
+    pub is_simulator: bool,
+}
+
+impl Device {
+    /// Opens GPU number `ordinal`. It never falls back on the simulator.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDevice`](crate::Error::NoDevice) if the `cuda` feature is off, there is no such
+    /// GPU, or it or its driver is too old.
+    pub fn cuda(ordinal: u32) -> Result<Self> {
+        #[cfg(feature = "cuda")]
+        {
+            let backend = Arc::new(crate::backend::cuda::Cuda::open(ordinal)?);
+            let queue = crate::backend::Backend::new_queue(Arc::clone(&backend))?;
+            Ok(Self { default_stream: Stream::new(backend, queue) })
+        }
+        #[cfg(not(feature = "cuda"))]
+        {
+            let _ = ordinal;
+            Err(built_without_cuda())
+        }
+    }
+
+    /// The number of GPUs that the driver sees.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDevice`](crate::Error::NoDevice) if the `cuda` feature is off or there are none.
+    pub fn cuda_count() -> Result<u32> {
+        #[cfg(feature = "cuda")]
+        return crate::backend::cuda::count();
+        #[cfg(not(feature = "cuda"))]
+        Err(built_without_cuda())
+    }
+
+    /// A simulated GPU with the simulator's default settings.
+    pub fn simulator() -> Self {
+        Self::simulator_with(sim::Config::default())
+    }
+
+    /// A simulated GPU of a chosen card, size, schedule and set of checks.
+    pub fn simulator_with(config: sim::Config) -> Self {
+        let backend = Arc::new(Simulator::new(config));
+        let queue = Box::new(SimulatedQueue::new(Arc::clone(&backend)));
+        Self { default_stream: Stream::new(backend, queue) }
+    }
+
+    /// A further stream, whose work may overlap that of the others.
+    pub fn new_stream(&self) -> Result<Stream> {
+        let backend = Arc::clone(self.backend());
+        Ok(Stream::new(Arc::clone(&backend), backend.new_queue()?))
+    }
+
+    /// The bytes of global memory that are not allocated, by this program or any other.
+    pub fn free_memory(&self) -> Result<u64> {
+        self.backend().free_memory()
+    }
+}
+
+impl Deref for Device {
+    type Target = Stream;
+
+    fn deref(&self) -> &Stream {
+        &self.default_stream
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+fn built_without_cuda() -> crate::Error {
+    let reason = "this program was built without GPU support; rebuild it with `--features cuda`";
+    crate::Error::NoDevice { reason: reason.into() }
+}

@@ -1,0 +1,84 @@
+//! What can go wrong.
+
+/// The result of a call into this library.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What can go wrong. A call that is refused changes none of its arguments.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The GPU that was asked for is missing or cannot be used.
+    #[error("no usable GPU: {reason}")]
+    NoDevice {
+        /// Why, and what to do about it.
+        reason: String,
+    },
+
+    /// An allocation failed. The device can still be used.
+    #[error("out of device memory: cannot allocate {bytes} bytes for {purpose}")]
+    OutOfMemory {
+        /// The size of the allocation.
+        bytes: u64,
+        /// What it was for.
+        purpose: &'static str,
+    },
+
+    /// Two arguments must agree in length and do not.
+    #[error("{what} has {found} items, but needs {expected}")]
+    LengthMismatch {
+        /// The argument that is wrong.
+        what: &'static str,
+        /// The length that it should have.
+        expected: usize,
+        /// The length that it has.
+        found: usize,
+    },
+
+    /// A range does not lie within its buffer.
+    #[error("the range {start}..{end} does not lie within {len} items")]
+    OutOfRange {
+        /// The range's first index.
+        start: usize,
+        /// The index after its last.
+        end: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+
+    /// A buffer or event was used with a stream or device that it does not belong to.
+    #[error("this belongs to another stream or device; `Buffer::move_to` hands a buffer over")]
+    WrongStream,
+
+    /// A result was to stay on the device, but there is none.
+    #[error("an empty input has no minimum or maximum; give an initial value")]
+    EmptyInput,
+
+    /// An argument is outside what the call accepts.
+    #[error("{0}")]
+    InvalidArgument(String),
+
+    /// The back end cannot do what was asked.
+    #[error("{0}")]
+    Unsupported(String),
+
+    /// The CUDA driver reported an error.
+    #[error("the CUDA driver could not {action}: {message} (error {code})")]
+    Driver {
+        /// What it was asked to do.
+        action: &'static str,
+        /// Its `CUresult`.
+        code: u32,
+        /// Its description of that code.
+        message: String,
+    },
+
+    /// The simulator found a fault, or could not run a kernel.
+    #[error(transparent)]
+    Simulator(#[from] warpladder_sim::Error),
+}
+
+impl Error {
+    pub(crate) fn check_len(what: &'static str, expected: usize, found: usize) -> Result<()> {
+        if expected == found { Ok(()) } else { Err(Self::LengthMismatch { what, expected, found }) }
+    }
+}

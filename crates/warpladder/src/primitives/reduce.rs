@@ -1,0 +1,160 @@
+//! Reduce: its calls, and the launches of its three variants.
+
+use warpladder_device::{Global, GlobalMut, Source};
+use warpladder_kernels::reduce::{naive, shared, tuned};
+
+use crate::op::{Kernels, ReduceOp};
+use crate::stream::Work;
+use crate::{Error, Item, Operator, Result, Slice, SliceMut, Stream, Variant};
+
+/// How to reduce to a `V`.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct ReduceOptions<V> {
+    init: Option<V>,
+    variant: Variant,
+}
+
+impl<V> ReduceOptions<V> {
+    /// The tuned variant, with no initial value.
+    pub fn new() -> Self {
+        Self { init: None, variant: Variant::Tuned }
+    }
+
+    /// Starts the fold from `init`, which is also the result for an empty input.
+    pub fn init(self, init: V) -> Self {
+        Self { init: Some(init), ..self }
+    }
+
+    /// Chooses the kernels.
+    pub fn variant(self, variant: Variant) -> Self {
+        Self { variant, ..self }
+    }
+}
+
+impl<V> Default for ReduceOptions<V> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Stream {
+    /// Folds `input` into one value, and waits for it. An empty input has no minimum or maximum.
+    ///
+    /// ```
+    /// # use warpladder::{Device, op};
+    /// # let device = Device::simulator();
+    /// let numbers = device.upload(&[u32::MAX, 2])?;
+    /// assert_eq!(device.reduce(op::Sum, &numbers)?, Some(1));
+    /// assert_eq!(device.reduce(op::WideSum, &numbers)?, Some(4_294_967_297));
+    /// assert_eq!(device.reduce(op::Min, numbers.slice(..0)?)?, None);
+    /// # Ok::<(), warpladder::Error>(())
+    /// ```
+    pub fn reduce<'a, T: Item, Op: ReduceOp<T>>(&self, op: Op, input: impl Into<Slice<'a, T>>) -> Result<Option<Op::Value>> {
+        self.reduce_with(op, input, ReduceOptions::new())
+    }
+
+    /// [`reduce`](Self::reduce), with options.
+    pub fn reduce_with<'a, T: Item, Op: ReduceOp<T>>(
+        &self,
+        op: Op,
+        input: impl Into<Slice<'a, T>>,
+        options: ReduceOptions<Op::Value>,
+    ) -> Result<Option<Op::Value>> {
+        let result = match Reduction::new(op.kernels(), input.into().on(self)?, options.init) {
+            None => None,
+            Some(reduction) => Some(self.enqueue(|work| {
+                let output = work.scratch(1);
+                reduction.launch(work, options.variant, output)?;
+                work.read_back(output)
+            })?),
+        };
+        self.report_deferred_error()?;
+        Ok(result)
+    }
+
+    /// Enqueues a fold of `input` into `output`, which holds one item and stays on the device.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyInput`] where [`reduce_with`](Self::reduce_with) would give `None`.
+    pub fn reduce_into<'a, T: Item, Op: ReduceOp<T>>(
+        &self,
+        op: Op,
+        input: impl Into<Slice<'a, T>>,
+        output: impl Into<SliceMut<'a, Op::Value>>,
+        options: ReduceOptions<Op::Value>,
+    ) -> Result<()> {
+        let output = output.into();
+        Error::check_len("the output", 1, output.len())?;
+        let (input, output) = (input.into().on(self)?, output.on(self)?);
+        let reduction = Reduction::new(op.kernels(), input, options.init).ok_or(Error::EmptyInput)?;
+        self.enqueue(|work| reduction.launch(work, options.variant, output))
+    }
+}
+
+/// One reduce, ready to launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Reduction<Op: Operator> {
+    kernels: Kernels<Op>,
+    input: Global<Op::Input>,
+    init: Op::Value,
+}
+
+impl<Op: Operator> Reduction<Op> {
+    /// `None` if the input is empty and so has no result.
+    pub(crate) fn new(kernels: Kernels<Op>, input: Global<Op::Input>, init: Option<Op::Value>) -> Option<Self> {
+        let has_result = init.is_some() || kernels.reduces_empty || !input.is_empty();
+        has_result.then_some(Self { kernels, input, init: init.unwrap_or(Op::IDENTITY) })
+    }
+
+    pub(crate) fn launch(self, work: &mut Work<'_>, variant: Variant, output: GlobalMut<Op::Value>) -> Result<()> {
+        work.nested(|work| match variant {
+            Variant::Naive => self.naive(work, output),
+            Variant::Shared => self.shared(work, output),
+            Variant::Tuned => self.tuned(work, output),
+        })
+    }
+
+    fn naive(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
+        let halve = self.kernels.reduce("reduce_naive_halve");
+        self.level_by_level(work, 2, output, |work, input, output, init| {
+            work.launch_threads(halve, output.len(), naive::Halve { input, output, init })
+        })
+    }
+
+    fn shared(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
+        let (fold_tiles, shape) = (self.kernels.reduce("reduce_shared_tiles"), work.tuning.shared_shape);
+        self.level_by_level(work, shape.items().into(), output, |work, input, output, init| {
+            work.launch(fold_tiles, output.len(), shared::FoldTiles { input, output, shape, init })
+        })
+    }
+
+    /// Shrinks the input `fan_in` times per launch, until one value is left.
+    fn level_by_level(
+        self,
+        work: &mut Work<'_>,
+        fan_in: u64,
+        output: GlobalMut<Op::Value>,
+        level: impl Fn(&mut Work<'_>, Source<Op>, GlobalMut<Op::Value>, Op::Value) -> Result<()>,
+    ) -> Result<()> {
+        let mut source = Source::items(self.input);
+        while source.len() > fan_in {
+            let partials = work.scratch(source.len().div_ceil(fan_in));
+            level(work, source, partials, Op::IDENTITY)?;
+            source = Source::partials(partials);
+        }
+        level(work, source, output, self.init)
+    }
+
+    fn tuned(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
+        let Self { kernels, input, init } = self;
+        let resident = work.info.multiprocessors.saturating_mul(work.tuning.reduce_blocks_per_multiprocessor);
+        let most_blocks = resident.min(tuned::Reduce::<Op>::MOST_BLOCKS);
+        let blocks = input.len().div_ceil(tuned::Reduce::<Op>::TILE).clamp(1, most_blocks.into());
+
+        let (partials, control) = (work.scratch(blocks), work.control(0));
+        let kernel: tuned::Reduce<Op> = tuned::Reduce { input, partials, output, control, init };
+        work.launch(kernels.reduce("reduce_tuned"), blocks, kernel)
+    }
+}

@@ -1,0 +1,105 @@
+//! Work that runs in order.
+
+mod event;
+mod work;
+mod workspace;
+
+use std::sync::{Arc, Mutex};
+
+pub use event::Event;
+pub(crate) use work::Work;
+use workspace::Workspace;
+
+use crate::backend::{Backend, Queue, lock};
+use crate::{DeviceInfo, Result, Tuning, sim};
+
+/// A queue of work on a device, and the scratch memory that the work shares.
+///
+/// Its methods enqueue work and return, unless they return a result to the host. Scratch grows to
+/// the largest need so far, and is freed with the last clone of the stream and its last buffer.
+#[derive(Clone)]
+pub struct Stream(Arc<Shared>);
+
+struct Shared {
+    workspace: Mutex<Workspace>,
+    queue: Box<dyn Queue>,
+    backend: Arc<dyn Backend>,
+}
+
+impl Stream {
+    pub(crate) fn new(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {
+        Self(Arc::new(Shared { workspace: Mutex::default(), queue, backend }))
+    }
+
+    /// What the stream's device says about itself.
+    pub fn info(&self) -> &DeviceInfo {
+        self.0.backend.info()
+    }
+
+    /// Waits for all the work enqueued so far, and reports any error that it found.
+    pub fn synchronize(&self) -> Result<()> {
+        self.queue().synchronize()?;
+        self.report_deferred_error()
+    }
+
+    /// The bytes of scratch that the stream holds.
+    pub fn scratch_bytes(&self) -> u64 {
+        lock(&self.0.workspace).bytes()
+    }
+
+    /// Waits for the stream, and frees its scratch. The next call that needs some allocates again.
+    pub fn release_scratch(&self) -> Result<()> {
+        self.synchronize()?;
+        lock(&self.0.workspace).release(&*self.0.backend);
+        Ok(())
+    }
+
+    /// The simulator's profile of each launch since the last call, up to the latest 4,096. A GPU
+    /// gives none.
+    pub fn take_profiles(&self) -> Vec<sim::Profile> {
+        self.queue().take_profiles()
+    }
+
+    /// The `CUstream`, for other CUDA libraries to enqueue on. A simulator has none.
+    pub fn raw_handle(&self) -> Option<*mut std::ffi::c_void> {
+        self.queue().raw_handle()
+    }
+
+    #[doc(hidden)]
+    pub fn set_tuning(&self, tuning: Tuning) -> Result<()> {
+        tuning.validate()?;
+        lock(&self.0.workspace).tuning = tuning;
+        Ok(())
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        &self.0.backend
+    }
+
+    pub(crate) fn queue(&self) -> &dyn Queue {
+        &*self.0.queue
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Every call that makes the host wait ends with this.
+    pub(crate) fn report_deferred_error(&self) -> Result<()> {
+        lock(&self.0.workspace).take_deferred_error(self.queue())
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // A failure means that the context is lost, and no work is running either.
+        let _ = self.queue.synchronize();
+        lock(&self.workspace).release(&*self.backend);
+    }
+}
+
+impl std::fmt::Debug for Stream {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Stream({})", self.info().name)
+    }
+}
