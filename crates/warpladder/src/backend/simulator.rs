@@ -24,8 +24,8 @@ impl Simulator {
             name: format!("simulated {}", card.name()),
             compute_capability: card.compute_capability(),
             multiprocessors: config.multiprocessors,
-            memory_bytes: config.memory_bytes,
-            shared_bytes_per_block: card.shared_bytes_per_block(),
+            memory_bytes: config.memory_bytes as u64,
+            shared_bytes_per_block: card.shared_bytes_per_block() as u32,
             driver_version: None,
             is_simulator: true,
         };
