@@ -107,7 +107,7 @@ impl Queue for SimulatedQueue {
     fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let module = launch.entry.program.simulated()?;
         let shape = sim::Launch::new([launch.blocks, 1, 1], [launch.threads, 1, 1])
-            .shared_bytes(launch.shared_bytes);
+            .shared_bytes(launch.shared_bytes as usize);
         let profile = self.gpu().launch(module, &launch.entry.name(), shape, &[launch.parameters])?;
 
         let mut profiles = lock(&self.profiles);

@@ -78,11 +78,11 @@ impl Cuda {
 
     /// The kernel, compiled on first use. The context must be current.
     fn function(&self, entry: Entry) -> Result<sys::CUfunction> {
-        let mut kernels = lock(&self.kernels);
-        if let Some(loaded) = kernels.get(&entry) {
+        if let Some(loaded) = lock(&self.kernels).get(&entry) {
             return Ok(loaded.function);
         }
 
+        // Compiling is slow, so it happens outside the lock. If two threads race, one copy is kept.
         let name = entry.name();
         let ptx = (entry.program.only(&name).filter(|ptx| !ptx.contains('\0')))
             .ok_or_else(|| Error::InvalidArgument(format!("the program has no kernel `{name}`")))?;
@@ -97,8 +97,7 @@ impl Cuda {
         // SAFETY: the function's module is alive.
         check("allow shared memory", unsafe { sys::cuFuncSetAttribute(function, attribute, dynamic) })?;
 
-        kernels.insert(entry, Loaded { function, _module: module });
-        Ok(function)
+        Ok(lock(&self.kernels).entry(entry).or_insert(Loaded { function, _module: module }).function)
     }
 }
 
