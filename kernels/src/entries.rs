@@ -13,9 +13,18 @@ macro_rules! operator_kernels {
 #[macro_export]
 macro_rules! reduce_kernels {
     ($name:literal, $op:ty) => {
-        $crate::entry!(concat!("reduce_naive_halve_", $name), $crate::reduce::naive::Halve<$op>);
-        $crate::entry!(concat!("reduce_shared_tiles_", $name), $crate::reduce::shared::FoldTiles<$op>);
-        $crate::entry!(concat!("reduce_tuned_", $name), $crate::reduce::tuned::Reduce<$op>);
+        $crate::entry!(
+            concat!("reduce_naive_halve_", $name),
+            $crate::reduce::naive::Halve<$op>
+        );
+        $crate::entry!(
+            concat!("reduce_shared_tiles_", $name),
+            $crate::reduce::shared::FoldTiles<$op>
+        );
+        $crate::entry!(
+            concat!("reduce_tuned_", $name),
+            $crate::reduce::tuned::Reduce<$op>
+        );
     };
 }
 
@@ -23,12 +32,30 @@ macro_rules! reduce_kernels {
 #[macro_export]
 macro_rules! scan_kernels {
     ($name:literal, $op:ty) => {
-        $crate::entry!(concat!("scan_naive_step_", $name), $crate::scan::naive::Step<$op>);
-        $crate::entry!(concat!("scan_naive_finish_", $name), $crate::scan::naive::Finish<$op>);
-        $crate::entry!(concat!("scan_shared_tiles_", $name), $crate::scan::shared::ScanTiles<$op>);
-        $crate::entry!(concat!("scan_shared_blelloch_", $name), $crate::scan::blelloch::Blelloch<$op>);
-        $crate::entry!(concat!("scan_shared_add_", $name), $crate::scan::shared::AddOffsets<$op>);
-        $crate::entry!(concat!("scan_tuned_", $name), $crate::scan::tuned::Scan<$op>);
+        $crate::entry!(
+            concat!("scan_naive_step_", $name),
+            $crate::scan::naive::Step<$op>
+        );
+        $crate::entry!(
+            concat!("scan_naive_finish_", $name),
+            $crate::scan::naive::Finish<$op>
+        );
+        $crate::entry!(
+            concat!("scan_shared_tiles_", $name),
+            $crate::scan::shared::ScanTiles<$op>
+        );
+        $crate::entry!(
+            concat!("scan_shared_blelloch_", $name),
+            $crate::scan::blelloch::Blelloch<$op>
+        );
+        $crate::entry!(
+            concat!("scan_shared_add_", $name),
+            $crate::scan::shared::AddOffsets<$op>
+        );
+        $crate::entry!(
+            concat!("scan_tuned_", $name),
+            $crate::scan::tuned::Scan<$op>
+        );
     };
 }
 

@@ -46,10 +46,17 @@ pub fn run(args: &Args) -> Result<()> {
     let modules = modules()?;
     let known: Vec<&str> = modules.iter().map(|module| module.name.as_str()).collect();
     for name in &args.names {
-        ensure!(known.contains(&name.as_str()), "no PTX is named {name}; try {}", known.join(", "));
+        ensure!(
+            known.contains(&name.as_str()),
+            "no PTX is named {name}; try {}",
+            known.join(", ")
+        );
     }
 
-    for module in modules.iter().filter(|it| args.names.is_empty() || args.names.contains(&it.name)) {
+    for module in modules
+        .iter()
+        .filter(|it| args.names.is_empty() || args.names.contains(&it.name))
+    {
         eprintln!("ptx: {}", module.name);
         if args.clippy {
             module.builder.clippy()?;
@@ -63,7 +70,11 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let bytes: u64 = modules.iter().flat_map(|it| it.output.metadata()).map(|it| it.len()).sum();
+    let bytes: u64 = modules
+        .iter()
+        .flat_map(|it| it.output.metadata())
+        .map(|it| it.len())
+        .sum();
     ensure!(
         !args.check || bytes <= MOST_COMMITTED_BYTES,
         "the PTX takes {bytes} bytes, over the limit of {MOST_COMMITTED_BYTES}"
@@ -80,7 +91,10 @@ fn check(module: &Module) -> Result<()> {
         output.display()
     );
 
-    for architecture in ARCHITECTURES.into_iter().filter(|&sm| sm >= module.architecture) {
+    for architecture in ARCHITECTURES
+        .into_iter()
+        .filter(|&sm| sm >= module.architecture)
+    {
         let kernels = assemble(&ptx, architecture).with_context(|| {
             format!("assembling {name} for sm_{architecture} needs CUDA's ptxas on the PATH")
         })?;
@@ -100,7 +114,10 @@ fn check(module: &Module) -> Result<()> {
 fn print_resources(ptx: &str, architecture: u32) -> Result<()> {
     for it in assemble(ptx, architecture)? {
         let (registers, stack, spilled) = (it.registers, it.stack_bytes, it.spilled_bytes);
-        println!("{:48} {registers:3} registers {stack:4} stack {spilled:4} spilled", it.kernel);
+        println!(
+            "{:48} {registers:3} registers {stack:4} stack {spilled:4} spilled",
+            it.kernel
+        );
     }
     Ok(())
 }
@@ -140,7 +157,12 @@ fn modules() -> Result<Vec<Module>> {
                 .feature(&name)
                 .architecture(architecture)
                 .target_dir(&workspace.target_directory);
-            modules.push(Module { name, builder, output: folder.join(listed.output), architecture });
+            modules.push(Module {
+                name,
+                builder,
+                output: folder.join(listed.output),
+                architecture,
+            });
         }
     }
     Ok(modules)

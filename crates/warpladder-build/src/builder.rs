@@ -86,7 +86,10 @@ impl PtxBuilder {
         let setup = self.prepare()?;
         if env::var_os("OUT_DIR").is_some() && env::var_os("OPT_LEVEL").is_some() {
             for watched in ["src", "Cargo.toml"] {
-                println!("cargo::rerun-if-changed={}", self.crate_path.join(watched).display());
+                println!(
+                    "cargo::rerun-if-changed={}",
+                    self.crate_path.join(watched).display()
+                );
             }
         }
 
@@ -114,7 +117,10 @@ impl PtxBuilder {
 
     /// Runs clippy on the crate as device code, with warnings denied.
     pub fn clippy(&self) -> Result<(), Error> {
-        run(self.cargo(&self.prepare()?, "clippy").args(["--", "-Dwarnings"])).map(drop)
+        run(self
+            .cargo(&self.prepare()?, "clippy")
+            .args(["--", "-Dwarnings"]))
+        .map(drop)
     }
 
     fn prepare(&self) -> Result<Setup, Error> {
@@ -126,15 +132,26 @@ impl PtxBuilder {
             return Err(Error::NoCrate(self.crate_path.clone()));
         }
         let toolchain = Toolchain::find()?;
-        let locate = ["locate-project", "--workspace", "--message-format=plain", "--manifest-path"];
-        let mut workspace = PathBuf::from(output(toolchain.cargo().args(locate).arg(&manifest))?.trim());
+        let locate = [
+            "locate-project",
+            "--workspace",
+            "--message-format=plain",
+            "--manifest-path",
+        ];
+        let mut workspace =
+            PathBuf::from(output(toolchain.cargo().args(locate).arg(&manifest))?.trim());
         workspace.pop();
 
         let base = (self.target_dir.clone())
             .or_else(|| env::var_os("OUT_DIR").map(PathBuf::from))
             .unwrap_or_else(|| workspace.join("target"));
         let target_dir = absolute(&base.join(format!("ptx-sm_{}", self.architecture)))?;
-        Ok(Setup { toolchain, manifest, workspace, target_dir })
+        Ok(Setup {
+            toolchain,
+            manifest,
+            workspace,
+            target_dir,
+        })
     }
 
     fn cargo(&self, setup: &Setup, subcommand: &str) -> Command {
@@ -143,7 +160,14 @@ impl PtxBuilder {
 
         let mut cargo = setup.toolchain.cargo();
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-        cargo.args([subcommand, "--quiet", "--lib", "--target", TARGET, "-Zbuild-std=core"]);
+        cargo.args([
+            subcommand,
+            "--quiet",
+            "--lib",
+            "--target",
+            TARGET,
+            "-Zbuild-std=core",
+        ]);
         cargo.arg("--manifest-path").arg(&setup.manifest);
         cargo.arg("--target-dir").arg(&setup.target_dir);
         cargo.args(["--features", &self.features.join(","), "--profile", "ptx"]);

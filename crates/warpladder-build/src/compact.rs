@@ -10,7 +10,13 @@ const BANNER: &str = "// Generated from Rust by warpladder-build. Do not edit.\n
 const BOUNDS_MARK: &str = "// launch bounds ";
 
 /// Debug information, which the site tables replace.
-const DROPPED: [&str; 5] = [".file", ".section", "$L__tmp", "$L__func_begin", "$L__func_end"];
+const DROPPED: [&str; 5] = [
+    ".file",
+    ".section",
+    "$L__tmp",
+    "$L__func_begin",
+    "$L__func_end",
+];
 
 pub(crate) fn compact(verbose: &str, is_own_file: &dyn Fn(&str) -> bool) -> Result<String, Error> {
     let mut ptx = String::from(BANNER);
@@ -21,7 +27,10 @@ pub(crate) fn compact(verbose: &str, is_own_file: &dyn Fn(&str) -> bool) -> Resu
     for line in verbose.lines() {
         if let Some(bounds) = line.trim().strip_prefix(BOUNDS_MARK) {
             let (threads, blocks) = bounds.split_once(' ').unwrap_or((bounds, "1"));
-            ptx.insert_str(body_start, &format!(".maxntid {threads}, 1, 1\n.minnctapersm {blocks}\n"));
+            ptx.insert_str(
+                body_start,
+                &format!(".maxntid {threads}, 1, 1\n.minnctapersm {blocks}\n"),
+            );
             continue;
         }
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
@@ -119,7 +128,12 @@ ret;
     #[test]
     fn refuses_what_no_gpu_could_load() {
         let calls_fmod = format!(".extern .func  (.param .b32 result) fmodf\n{VERBOSE}");
-        assert!(matches!(compact(&calls_fmod, &|_| true), Err(Error::Unresolved(name)) if name == "fmodf"));
-        assert!(matches!(compact(".version 7.8\n", &|_| true), Err(Error::NoKernels)));
+        assert!(
+            matches!(compact(&calls_fmod, &|_| true), Err(Error::Unresolved(name)) if name == "fmodf")
+        );
+        assert!(matches!(
+            compact(".version 7.8\n", &|_| true),
+            Err(Error::NoKernels)
+        ));
     }
 }

@@ -71,6 +71,9 @@ impl std::fmt::Debug for Error {
 
 impl Error {
     pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> Self {
-        |cause| Self::Io { action: action.into(), cause }
+        |cause| Self::Io {
+            action: action.into(),
+            cause,
+        }
     }
 }

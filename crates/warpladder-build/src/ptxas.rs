@@ -26,7 +26,11 @@ pub fn assemble(ptx: &str, architecture: u32) -> Result<Vec<Resources>, Error> {
     std::fs::write(&source, ptx).map_err(Error::io("write a temporary file"))?;
 
     let (stdout, stderr) = run(Command::new("ptxas")
-        .args(["--verbose", &format!("--gpu-name=sm_{architecture}"), "--output-file"])
+        .args([
+            "--verbose",
+            &format!("--gpu-name=sm_{architecture}"),
+            "--output-file",
+        ])
         .args([folder.path().join("kernels.cubin"), source]))?;
     Ok(parse_report(&(stdout + &stderr)))
 }
@@ -44,7 +48,11 @@ fn parse_report(report: &str) -> Vec<Resources> {
             spilled_bytes: number_before(" bytes spill stores").unwrap_or(0),
         }
     };
-    report.split("Compiling entry function '").skip(1).map(describe).collect()
+    report
+        .split("Compiling entry function '")
+        .skip(1)
+        .map(describe)
+        .collect()
 }
 
 #[cfg(test)]
@@ -65,6 +73,9 @@ ptxas info    : Used 64 registers, used 0 barriers
         let found: Vec<_> = (parse_report(report).into_iter())
             .map(|it| (it.kernel, it.registers, it.stack_bytes, it.spilled_bytes))
             .collect();
-        assert_eq!(found, [("lean".into(), 30, 0, 0), ("greedy".into(), 64, 24, 20)]);
+        assert_eq!(
+            found,
+            [("lean".into(), 30, 0, 0), ("greedy".into(), 64, 24, 20)]
+        );
     }
 }

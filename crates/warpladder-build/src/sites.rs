@@ -26,10 +26,13 @@ impl Sites {
     pub(crate) fn number(&mut self, chain: &str, is_own_file: &dyn Fn(&str) -> bool) -> usize {
         let mut caller = 0;
         for frame in chain.trim_end_matches([' ', ']']).rsplit("@[") {
-            let Some((path, position)) = split_frame(frame.trim()) else { continue };
+            let Some((path, position)) = split_frame(frame.trim()) else {
+                continue;
+            };
             let path = path.replace('\\', "/");
             // Line 0 marks code that the compiler merged from several lines.
-            if !position.starts_with('0') && (self.files.contains_key(&path) || is_own_file(&path)) {
+            if !position.starts_with('0') && (self.files.contains_key(&path) || is_own_file(&path))
+            {
                 let file = self.file(path);
                 caller = self.site(file, position, caller);
             }
@@ -51,11 +54,18 @@ impl Sites {
 
     fn site(&mut self, file: usize, position: &str, caller: usize) -> usize {
         let next = self.sites.len() + 1;
-        *self.sites.entry((file, position.to_owned(), caller)).or_insert_with(|| {
-            let caller = if caller == 0 { String::new() } else { format!(" {caller}") };
-            let _ = writeln!(self.site_table, "//@site {next} {file}:{position}{caller}");
-            next
-        })
+        *self
+            .sites
+            .entry((file, position.to_owned(), caller))
+            .or_insert_with(|| {
+                let caller = if caller == 0 {
+                    String::new()
+                } else {
+                    format!(" {caller}")
+                };
+                let _ = writeln!(self.site_table, "//@site {next} {file}:{position}{caller}");
+                next
+            })
     }
 }
 

@@ -32,7 +32,11 @@ impl Toolchain {
     pub(crate) fn find() -> Result<Self, Error> {
         let version = |through_rustup| {
             let banner = output(tool("rustc", through_rustup).arg("--version"))?;
-            Ok(banner.split_whitespace().nth(1).unwrap_or_default().to_owned())
+            Ok(banner
+                .split_whitespace()
+                .nth(1)
+                .unwrap_or_default()
+                .to_owned())
         };
         let found: String = version(false)?;
         let through_rustup = found != RUSTC_VERSION;
@@ -43,13 +47,18 @@ impl Toolchain {
         let sysroot = output(tool("rustc", through_rustup).args(["--print", "sysroot"]))?;
         let named = env::var_os("RUST_SRC_PATH");
         let core_source = core_source(Path::new(sysroot.trim()), named, through_rustup)?;
-        Ok(Self { through_rustup, core_source })
+        Ok(Self {
+            through_rustup,
+            core_source,
+        })
     }
 
     /// A cargo that may use unstable flags and can rebuild `core`.
     pub(crate) fn cargo(&self) -> Command {
         let mut cargo = tool("cargo", self.through_rustup);
-        cargo.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", &self.core_source);
+        cargo
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("__CARGO_TESTS_ONLY_SRC_ROOT", &self.core_source);
         cargo
     }
 }
@@ -80,18 +89,30 @@ fn core_source(
     if holds_core(&library) {
         return Ok(library);
     }
-    let toolchain = if through_rustup { format!(" --toolchain {RUSTC_VERSION}") } else { String::new() };
+    let toolchain = if through_rustup {
+        format!(" --toolchain {RUSTC_VERSION}")
+    } else {
+        String::new()
+    };
     let install = format!("rustup component add rust-src{toolchain}");
-    Err(Error::MissingRustSrc { looked_in: library, install })
+    Err(Error::MissingRustSrc {
+        looked_in: library,
+        install,
+    })
 }
 
 /// Runs a program to its end, and returns what it printed on both streams.
 pub(crate) fn run(command: &mut Command) -> Result<(String, String), Error> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let result = command.output().map_err(Error::io(format!("run {program}")))?;
+    let result = command
+        .output()
+        .map_err(Error::io(format!("run {program}")))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     if !result.status.success() {
-        return Err(Error::Rejected { program, output: text(&result.stderr) });
+        return Err(Error::Rejected {
+            program,
+            output: text(&result.stderr),
+        });
     }
     Ok((text(&result.stdout), text(&result.stderr)))
 }
@@ -107,7 +128,11 @@ mod tests {
     #[test]
     fn missing_rust_src_names_the_command_that_installs_it() {
         let sysroot = tempfile::tempdir().unwrap();
-        let message = |pinned| core_source(sysroot.path(), None, pinned).unwrap_err().to_string();
+        let message = |pinned| {
+            core_source(sysroot.path(), None, pinned)
+                .unwrap_err()
+                .to_string()
+        };
         assert!(message(false).contains("\n    rustup component add rust-src\n"));
         assert!(message(true).contains("rustup component add rust-src --toolchain 1.95.0"));
     }
@@ -116,7 +141,12 @@ mod tests {
     fn a_named_copy_serves_where_the_compiler_has_none() {
         let (sysroot, copy) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let find = || core_source(sysroot.path(), Some(copy.path().into()), false);
-        assert!(find().unwrap_err().to_string().contains(copy.path().to_str().unwrap()));
+        assert!(
+            find()
+                .unwrap_err()
+                .to_string()
+                .contains(copy.path().to_str().unwrap())
+        );
 
         std::fs::create_dir_all(copy.path().join("core/src")).unwrap();
         std::fs::write(copy.path().join("core/src/lib.rs"), "").unwrap();

@@ -1,12 +1,13 @@
 //! The threads that share a multiprocessor's shared memory.
 //!
 //! Every thread of the block must make each call that involves another thread. The collectives
-//! need a whole number of warps, passed as the constant `warps`, and `slots` for one value per
-//! warp. Put a [`sync`] between two calls that use the same slots.
+//! need a whole number of warps, and `slots` for one value per warp of the block. They cover the
+//! first `warps` warps, and any later ones get rubbish. Put a [`sync`] between two calls that use
+//! the same slots.
 
 use crate::intrinsics::threads;
 use crate::warp::{self, Scanned};
-use crate::{Operator, Shared};
+use crate::{Global, Item, Operator, Shared, thread};
 
 /// This block's place in the grid.
 #[inline(always)]
@@ -47,7 +48,30 @@ pub fn exclusive_scan<Op: Operator>(
 ) -> Scanned<Op::Value> {
     let in_warp = warp::exclusive_scan::<Op>(value);
     let of_warps = scan_warps::<Op>(in_warp.total, warps, slots);
-    Scanned { before: Op::combine(of_warps.before, in_warp.before), total: of_warps.total }
+    Scanned {
+        before: Op::combine(of_warps.before, in_warp.before),
+        total: of_warps.total,
+    }
+}
+
+/// Replaces `PER_THREAD` values for each thread, in shared memory, with their exclusive scan. It
+/// needs a [`sync`] before and after it.
+#[inline(always)]
+pub fn exclusive_scan_in_place<Op: Operator, const PER_THREAD: usize>(
+    values: Shared<Op::Value>,
+    warps: u32,
+    slots: Shared<Op::Value>,
+) {
+    let first = thread::index() * PER_THREAD as u32;
+    let mut own = [Op::IDENTITY; PER_THREAD];
+    values.read_vector(first, &mut own);
+
+    let total = own.into_iter().fold(Op::IDENTITY, Op::combine);
+    let mut running = exclusive_scan::<Op>(total, warps, slots).before;
+    for value in &mut own {
+        (*value, running) = (running, Op::combine(running, *value));
+    }
+    values.write_vector(first, &own);
 }
 
 /// Scans one value per warp, taken from lane 0. Every lane gets its warp's result.
@@ -67,7 +91,23 @@ pub fn scan_warps<Op: Operator>(
     let inclusive = warp::scan_first::<Op>(value, warps);
     let before = warp::shuffle_from(inclusive, warp::index().saturating_sub(1));
     Scanned {
-        before: if warp::index() == 0 { Op::IDENTITY } else { before },
+        before: if warp::index() == 0 {
+            Op::IDENTITY
+        } else {
+            before
+        },
         total: warp::shuffle_from(inclusive, warps - 1),
+    }
+}
+
+/// Has the block start moving `items`, at most a few megabytes, into the L2 cache.
+#[inline(always)]
+pub fn prefetch<T: Item>(items: Global<T>) {
+    const LINE_BYTES: u32 = 128;
+    let bytes = items.len() as u32 * size_of::<T>() as u32;
+    let mut offset = thread::index() * LINE_BYTES;
+    while offset < bytes {
+        crate::intrinsics::memory::prefetch(items.address_of(0) + u64::from(offset));
+        offset += size() * LINE_BYTES;
     }
 }

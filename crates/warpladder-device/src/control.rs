@@ -51,8 +51,14 @@ impl Control {
     /// Mailbox number `index`, where all the mailboxes of a launch hold a `T`.
     #[inline(always)]
     pub fn mailbox<T: Item>(self, index: u64, tag: u32) -> Mailbox<T> {
-        let words = self.words.skip(Self::HEADER_WORDS + index * Mailbox::<T>::WORDS);
-        Mailbox { words, tag, item: core::marker::PhantomData }
+        let words = self
+            .words
+            .skip(Self::HEADER_WORDS + index * Mailbox::<T>::WORDS);
+        Mailbox {
+            words,
+            tag,
+            item: core::marker::PhantomData,
+        }
     }
 }
 
@@ -76,7 +82,8 @@ impl<T: Item> Mailbox<T> {
     pub fn post(self, value: T) {
         let pieces: &[u32] = bytemuck::cast_slice(core::slice::from_ref(&value));
         for (index, &piece) in pieces.iter().enumerate() {
-            self.words.store_relaxed(index as u64, u64::from(self.tag) << 32 | u64::from(piece));
+            self.words
+                .store_relaxed(index as u64, u64::from(self.tag) << 32 | u64::from(piece));
         }
     }
 

@@ -58,12 +58,18 @@ pub struct Source<Op: Operator> {
 impl<Op: Operator> Source<Op> {
     /// Items that have yet to be [lifted](Operator::lift).
     pub fn items(items: Global<Op::Input>) -> Self {
-        Self { items, partials: Global::EMPTY }
+        Self {
+            items,
+            partials: Global::EMPTY,
+        }
     }
 
     /// Values that an earlier launch wrote.
     pub fn partials(partials: GlobalMut<Op::Value>) -> Self {
-        Self { items: Global::EMPTY, partials: partials.read_only() }
+        Self {
+            items: Global::EMPTY,
+            partials: partials.read_only(),
+        }
     }
 
     /// The number of values.

@@ -103,7 +103,10 @@ impl<Op: Operator, const ROWS: usize> WarpTile<Op, ROWS> {
                 }
             }
         }
-        Self { rows, operator: PhantomData }
+        Self {
+            rows,
+            operator: PhantomData,
+        }
     }
 
     /// Stores the values from `start` on, as far as `output` reaches.

@@ -42,6 +42,20 @@ pub fn ballot(vote: bool) -> u32 {
     threads::ballot(ALL_LANES, vote)
 }
 
+/// A mask of the lanes whose `value` agrees with this lane's in its low `BITS` bits.
+///
+/// It takes one ballot a bit. `match.any` is slower when the values are many.
+#[inline(always)]
+pub fn match_bits<const BITS: u32>(value: u32) -> u32 {
+    let mut peers = ALL_LANES;
+    for bit in 0..BITS {
+        let is_set = value & (1 << bit) != 0;
+        let lanes = ballot(is_set);
+        peers &= if is_set { lanes } else { !lanes };
+    }
+    peers
+}
+
 /// The value of the lane `by` places before this one, or its own if there is none.
 #[inline(always)]
 pub fn shuffle_up<T: Item>(value: T, by: u32) -> T {
@@ -51,25 +65,36 @@ pub fn shuffle_up<T: Item>(value: T, by: u32) -> T {
 /// The value of the lane `by` places after this one, or its own if there is none.
 #[inline(always)]
 pub fn shuffle_down<T: Item>(value: T, by: u32) -> T {
-    map_words(value, |word| threads::shuffle_down(ALL_LANES, word, by, LAST_LANE))
+    map_words(value, |word| {
+        threads::shuffle_down(ALL_LANES, word, by, LAST_LANE)
+    })
 }
 
 /// The value of the lane whose number differs from this one's in the bits of `flip`.
 #[inline(always)]
 pub fn shuffle_xor<T: Item>(value: T, flip: u32) -> T {
-    map_words(value, |word| threads::shuffle_xor(ALL_LANES, word, flip, LAST_LANE))
+    map_words(value, |word| {
+        threads::shuffle_xor(ALL_LANES, word, flip, LAST_LANE)
+    })
 }
 
 /// The value of `lane`.
 #[inline(always)]
 pub fn shuffle_from<T: Item>(value: T, lane: u32) -> T {
-    map_words(value, |word| threads::shuffle_from(ALL_LANES, word, lane, LAST_LANE))
+    map_words(value, |word| {
+        threads::shuffle_from(ALL_LANES, word, lane, LAST_LANE)
+    })
 }
 
 /// A shuffle moves 32 bits, so a wider value goes in pieces.
 #[inline(always)]
 fn map_words<T: Item>(mut value: T, shuffle: impl Fn(u32) -> u32) -> T {
-    const { assert!(align_of::<T>() >= 4, "shuffled items must be aligned to 4 bytes or more") };
+    const {
+        assert!(
+            align_of::<T>() >= 4,
+            "shuffled items must be aligned to 4 bytes or more"
+        )
+    };
     for word in bytemuck::cast_slice_mut(core::slice::from_mut(&mut value)) {
         *word = shuffle(*word);
     }

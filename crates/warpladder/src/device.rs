@@ -46,7 +46,9 @@ impl Device {
         {
             let backend = Arc::new(crate::backend::cuda::Cuda::open(ordinal)?);
             let queue = crate::backend::Backend::new_queue(Arc::clone(&backend))?;
-            Ok(Self { default_stream: Stream::new(backend, queue) })
+            Ok(Self {
+                default_stream: Stream::new(backend, queue),
+            })
         }
         #[cfg(not(feature = "cuda"))]
         {
@@ -76,7 +78,9 @@ impl Device {
     pub fn simulator_with(config: sim::Config) -> Self {
         let backend = Arc::new(Simulator::new(config));
         let queue = Box::new(SimulatedQueue::new(Arc::clone(&backend)));
-        Self { default_stream: Stream::new(backend, queue) }
+        Self {
+            default_stream: Stream::new(backend, queue),
+        }
     }
 
     /// A further stream, whose work may overlap that of the others.
@@ -102,5 +106,7 @@ impl Deref for Device {
 #[cfg(not(feature = "cuda"))]
 fn built_without_cuda() -> crate::Error {
     let reason = "this program was built without GPU support; rebuild it with `--features cuda`";
-    crate::Error::NoDevice { reason: reason.into() }
+    crate::Error::NoDevice {
+        reason: reason.into(),
+    }
 }

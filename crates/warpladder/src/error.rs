@@ -79,6 +79,14 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn check_len(what: &'static str, expected: usize, found: usize) -> Result<()> {
-        if expected == found { Ok(()) } else { Err(Self::LengthMismatch { what, expected, found }) }
+        if expected == found {
+            Ok(())
+        } else {
+            Err(Self::LengthMismatch {
+                what,
+                expected,
+                found,
+            })
+        }
     }
 }

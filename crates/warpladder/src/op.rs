@@ -178,7 +178,13 @@ impl<Op: Operator> Custom<Op> {
     /// `program` must be built from a crate that has `warpladder_kernels::operator_kernels!(name,
     /// Op)`, for this same `Op` and the same version of warpladder.
     pub const unsafe fn new(program: &'static Program, name: &'static str) -> Self {
-        Self(Kernels { reduce: program, scan: program, name, reduces_empty: true, operator: PhantomData })
+        Self(Kernels {
+            reduce: program,
+            scan: program,
+            name,
+            reduces_empty: true,
+            operator: PhantomData,
+        })
     }
 }
 

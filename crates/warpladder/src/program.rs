@@ -20,7 +20,10 @@ pub struct Program {
 impl Program {
     /// Wraps PTX text.
     pub const fn new(ptx: &'static str) -> Self {
-        Self { ptx, simulated: OnceLock::new() }
+        Self {
+            ptx,
+            simulated: OnceLock::new(),
+        }
     }
 
     /// Parsed once for all simulated devices, since tests make thousands of those.
@@ -45,7 +48,10 @@ impl Program {
                 ptx.extend([ENTRY, entry]);
                 found = true;
             }
-            ptx.extend(rest.split_inclusive('\n').filter(|line| !line.starts_with("//")));
+            ptx.extend(
+                rest.split_inclusive('\n')
+                    .filter(|line| !line.starts_with("//")),
+            );
         }
         found.then_some(ptx)
     }
@@ -77,16 +83,32 @@ pub struct Entry {
 
 impl Entry {
     /// The kernel `<step>_<instance>`, or just `<step>` if `instance` is empty.
-    pub(crate) fn new(program: &'static Program, step: &'static str, instance: &'static str) -> Self {
-        Self { program, step, instance }
+    pub(crate) fn new(
+        program: &'static Program,
+        step: &'static str,
+        instance: &'static str,
+    ) -> Self {
+        Self {
+            program,
+            step,
+            instance,
+        }
     }
 
     pub(crate) fn name(self) -> String {
-        if self.instance.is_empty() { self.step.to_owned() } else { format!("{}_{}", self.step, self.instance) }
+        if self.instance.is_empty() {
+            self.step.to_owned()
+        } else {
+            format!("{}_{}", self.step, self.instance)
+        }
     }
 
     fn identity(&self) -> (usize, &str, &str) {
-        (std::ptr::from_ref(self.program).addr(), self.step, self.instance)
+        (
+            std::ptr::from_ref(self.program).addr(),
+            self.step,
+            self.instance,
+        )
     }
 }
 
@@ -116,7 +138,11 @@ mod tests {
         );
         let only_a = ".version 7.8\n\n.func helper() { ret; }\n.visible .entry a()\n{\nret;\n}\n";
         assert_eq!(program.only("a").as_deref(), Some(only_a));
-        assert!(program.only("ab").is_some_and(|ptx| ptx.contains("{ nested; }\n}")));
+        assert!(
+            program
+                .only("ab")
+                .is_some_and(|ptx| ptx.contains("{ nested; }\n}"))
+        );
         assert_eq!(program.only("b"), None);
     }
 }

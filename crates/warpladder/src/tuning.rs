@@ -24,7 +24,10 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            shared_shape: Shape { threads: 256, items_per_thread: 4 },
+            shared_shape: Shape {
+                threads: 256,
+                items_per_thread: 4,
+            },
             reduce_blocks_per_multiprocessor: 2,
             scan_window: u32::MAX,
             scan_prefetch_per_multiprocessor: 1,
@@ -35,11 +38,23 @@ impl Default for Tuning {
 
 impl Tuning {
     pub(crate) fn validate(&self) -> Result<()> {
-        let Shape { threads, items_per_thread } = self.shared_shape;
+        let Shape {
+            threads,
+            items_per_thread,
+        } = self.shared_shape;
         let rules = [
-            (threads.is_power_of_two() && (32..=1024).contains(&threads), "32 to 1024 threads, a power of two"),
-            (items_per_thread.is_power_of_two() && items_per_thread <= 64, "1 to 64 items per thread, a power of two"),
-            (self.reduce_blocks_per_multiprocessor > 0, "at least one block per multiprocessor"),
+            (
+                threads.is_power_of_two() && (32..=1024).contains(&threads),
+                "32 to 1024 threads, a power of two",
+            ),
+            (
+                items_per_thread.is_power_of_two() && items_per_thread <= 64,
+                "1 to 64 items per thread, a power of two",
+            ),
+            (
+                self.reduce_blocks_per_multiprocessor > 0,
+                "at least one block per multiprocessor",
+            ),
             (self.scan_window > 0, "a window of at least one tile"),
         ];
         match rules.iter().find(|(holds, _)| !holds) {

@@ -48,7 +48,8 @@ impl<Op: Operator> Kernel for FoldTiles<Op> {
         }
 
         if t == 0 {
-            self.output.write(block::index().into(), Op::combine(self.init, tree.read(0)));
+            self.output
+                .write(block::index().into(), Op::combine(self.init, tree.read(0)));
         }
     }
 }
@@ -62,13 +63,20 @@ impl<Op: Operator> FoldTiles<Op> {
     /// Neighbouring threads read neighbouring items, which coalesces, unless order matters.
     #[inline(always)]
     fn fold_own_items(self) -> Op::Value {
-        let Shape { threads, items_per_thread } = self.shape;
+        let Shape {
+            threads,
+            items_per_thread,
+        } = self.shape;
         let start = u64::from(block::index()) * u64::from(self.shape.items());
         let t = thread::index();
 
         let mut total = Op::IDENTITY;
         for k in 0..items_per_thread {
-            let offset = if Op::COMMUTATIVE { k * threads + t } else { t * items_per_thread + k };
+            let offset = if Op::COMMUTATIVE {
+                k * threads + t
+            } else {
+                t * items_per_thread + k
+            };
             total = Op::combine(total, self.input.value(start + u64::from(offset)));
         }
         total

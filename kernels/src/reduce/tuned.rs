@@ -9,7 +9,8 @@ use warpladder_device::{Global, GlobalMut, Kernel, Operator, block, grid, shared
 /// Folds the whole input with a grid no larger than the device can hold at once.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Reduce<Op: Operator, const WARPS: u32 = 16, const ROWS: usize = 4, const BLOCKS: u32 = 2> {
+pub struct Reduce<Op: Operator, const WARPS: u32 = 16, const ROWS: usize = 4, const BLOCKS: u32 = 2>
+{
     /// The items to fold.
     pub input: Global<Op::Input>,
     /// Scratch for one value per block.
@@ -22,15 +23,25 @@ pub struct Reduce<Op: Operator, const WARPS: u32 = 16, const ROWS: usize = 4, co
     pub init: Op::Value,
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel for Reduce<Op, WARPS, ROWS, BLOCKS> {
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel
+    for Reduce<Op, WARPS, ROWS, BLOCKS>
+{
     const THREADS: u32 = WARPS * LANES;
-    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 { BLOCKS } else { 1 };
+    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 {
+        BLOCKS
+    } else {
+        1
+    };
 
     #[inline(always)]
     fn run(self) {
         let slots = shared![Op::Value; WARPS];
 
-        let of_warp = if Op::COMMUTATIVE { self.fold_strided() } else { self.fold_in_order() };
+        let of_warp = if Op::COMMUTATIVE {
+            self.fold_strided()
+        } else {
+            self.fold_in_order()
+        };
         let mut total = block::scan_warps::<Op>(of_warp, WARPS, slots).total;
 
         if grid::blocks() > 1 {
@@ -41,7 +52,10 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
                 return;
             }
             // Which block is last varies, but the order of this fold does not.
-            let partial = self.partials.get(thread::index().into()).unwrap_or(Op::IDENTITY);
+            let partial = self
+                .partials
+                .get(thread::index().into())
+                .unwrap_or(Op::IDENTITY);
             total = block::reduce::<Op>(partial, WARPS, slots);
         }
 
@@ -51,7 +65,9 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
     }
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Reduce<Op, WARPS, ROWS, BLOCKS> {
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
+    Reduce<Op, WARPS, ROWS, BLOCKS>
+{
     /// The items that a block has in flight at once.
     pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
 
@@ -79,7 +95,11 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Reduc
     #[inline(always)]
     fn fold_in_order(self) -> Op::Value {
         let step = WarpTile::<Op, ROWS>::ITEMS;
-        let run = self.input.len().div_ceil(u64::from(grid::blocks()) * Self::TILE) * step;
+        let run = self
+            .input
+            .len()
+            .div_ceil(u64::from(grid::blocks()) * Self::TILE)
+            * step;
         let mut start = Self::warp_in_grid() * run;
         let end = self.input.len().min(start + run);
 

@@ -51,7 +51,10 @@ impl<Op: Operator> Kernel for Finish<Op> {
     fn run(self) {
         let i = grid::thread_index();
         if i < self.output.len() {
-            self.output.write(i, self.fold_of_first(if self.exclusive { i } else { i + 1 }));
+            self.output.write(
+                i,
+                self.fold_of_first(if self.exclusive { i } else { i + 1 }),
+            );
         }
         if i == 0 {
             self.total.set(0, self.fold_of_first(self.scanned.len()));
@@ -62,6 +65,10 @@ impl<Op: Operator> Kernel for Finish<Op> {
 impl<Op: Operator> Finish<Op> {
     #[inline(always)]
     fn fold_of_first(self, count: u64) -> Op::Value {
-        if count == 0 { self.init } else { Op::combine(self.init, self.scanned.read(count - 1)) }
+        if count == 0 {
+            self.init
+        } else {
+            Op::combine(self.init, self.scanned.read(count - 1))
+        }
     }
 }

@@ -56,7 +56,9 @@ impl<Op: Operator> Tiles<Op> {
     /// Copies this block's tile into shared memory, and returns what its scan starts from.
     #[inline(always)]
     pub(super) fn load(self, tile: PaddedTile<Op>) -> Op::Value {
-        for_each_own_item(self.shape, |in_tile, i| tile.write(in_tile, self.input.value(i)));
+        for_each_own_item(self.shape, |in_tile, i| {
+            tile.write(in_tile, self.input.value(i))
+        });
         block::sync();
         self.offsets.get(block::index().into()).unwrap_or(self.init)
     }
@@ -67,9 +69,12 @@ impl<Op: Operator> Tiles<Op> {
     pub(super) fn store(self, tile: PaddedTile<Op>) {
         block::sync();
         let shift = u32::from(!self.exclusive);
-        for_each_own_item(self.shape, |in_tile, i| self.output.set(i, tile.read(in_tile + shift)));
+        for_each_own_item(self.shape, |in_tile, i| {
+            self.output.set(i, tile.read(in_tile + shift))
+        });
         if thread::index() == 0 {
-            self.totals.set(block::index().into(), tile.read(self.shape.items()));
+            self.totals
+                .set(block::index().into(), tile.read(self.shape.items()));
         }
     }
 }
@@ -103,12 +108,17 @@ impl<Op: Operator> Kernel for ScanTiles<Op> {
     #[inline(always)]
     fn run(self) {
         let (tile, runs) = self.layout(&mut SharedArena::dynamic());
-        let Shape { threads, items_per_thread } = self.0.shape;
+        let Shape {
+            threads,
+            items_per_thread,
+        } = self.0.shape;
         let t = thread::index();
         let own_run = t * items_per_thread..(t + 1) * items_per_thread;
 
         let offset = self.0.load(tile);
-        let of_run = own_run.clone().fold(Op::IDENTITY, |sum, i| Op::combine(sum, tile.read(i)));
+        let of_run = own_run
+            .clone()
+            .fold(Op::IDENTITY, |sum, i| Op::combine(sum, tile.read(i)));
 
         let mut running = Op::combine(offset, scan_threads::<Op>(of_run, runs, threads));
         for i in own_run {
@@ -153,7 +163,11 @@ fn scan_threads<Op: Operator>(
         (old, new) = (new, old);
         distance *= 2;
     }
-    if t == 0 { Op::IDENTITY } else { old.read(t - 1) }
+    if t == 0 {
+        Op::IDENTITY
+    } else {
+        old.read(t - 1)
+    }
 }
 
 /// Combines each tile's offset with every value in it.

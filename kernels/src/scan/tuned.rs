@@ -41,9 +41,15 @@ pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const
     pub exclusive: bool,
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel for Scan<Op, WARPS, ROWS, BLOCKS> {
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel
+    for Scan<Op, WARPS, ROWS, BLOCKS>
+{
     const THREADS: u32 = WARPS * LANES;
-    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 { BLOCKS } else { 1 };
+    const RESIDENT_BLOCKS: u32 = match size_of::<Op::Value>() {
+        4 => BLOCKS,
+        8 => BLOCKS * 3 / 4,
+        _ => 1,
+    };
 
     #[inline(always)]
     fn run(self) {
@@ -73,7 +79,9 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
     }
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Scan<Op, WARPS, ROWS, BLOCKS> {
+impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
+    Scan<Op, WARPS, ROWS, BLOCKS>
+{
     /// The items in a block's tile.
     pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
 
@@ -123,7 +131,12 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Scan<
         }
         let term = match (tile + t).checked_sub(self.window) {
             _ if t >= self.window => Op::IDENTITY,
-            Some(earlier) => if t == 0 { prefix_of(earlier) } else { total_of(earlier) }.wait(),
+            Some(earlier) => if t == 0 {
+                prefix_of(earlier)
+            } else {
+                total_of(earlier)
+            }
+            .wait(),
             None if t == 0 => self.init,
             None => Op::IDENTITY,
         };

@@ -52,7 +52,9 @@ pub fn table(words: &[&str]) -> Result<String> {
     let tuned: fn(&Row) -> bool = |row| row.variant == "tuned";
     let (file, shown, columns): (_, fn(&Row) -> bool, &[Column]) = match *kind {
         "setup" => {
-            return Ok(Results::read("h100")?.map_or(NOT_MEASURED.into(), |results| setup(&results)));
+            return Ok(
+                Results::read("h100")?.map_or(NOT_MEASURED.into(), |results| setup(&results))
+            );
         }
         "summary" => ("h100", tuned, &[WORKLOAD, TIME, PEER, PEER_TIME, RATIO]),
         "tuned" => (

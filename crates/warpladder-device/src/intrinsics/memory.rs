@@ -28,7 +28,11 @@ macro_rules! accesses {
 
             /// Fills `items` from consecutive memory, at most `width` bytes to an instruction.
             #[inline(always)]
-            pub(crate) fn load<T: crate::Item>(at: register!($address), width: usize, items: &mut [T]) {
+            pub(crate) fn load<T: crate::Item>(
+                at: register!($address),
+                width: usize,
+                items: &mut [T],
+            ) {
                 let bytes: &mut [u8] = bytemuck::cast_slice_mut(items);
                 for piece in 0..bytes.len() / width {
                     let to = &mut bytes[piece * width..][..width];
@@ -46,7 +50,11 @@ macro_rules! accesses {
 
             /// Writes `items` to consecutive memory, at most `width` bytes to an instruction.
             #[inline(always)]
-            pub(crate) fn store<T: crate::Item>(at: register!($address), width: usize, items: &[T]) {
+            pub(crate) fn store<T: crate::Item>(
+                at: register!($address),
+                width: usize,
+                items: &[T],
+            ) {
                 use bytemuck::pod_read_unaligned as take;
                 let bytes: &[u8] = bytemuck::cast_slice(items);
                 for piece in 0..bytes.len() / width {

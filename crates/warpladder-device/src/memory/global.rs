@@ -32,7 +32,11 @@ macro_rules! reading_methods {
             /// The `len` items at a device address.
             #[inline(always)]
             pub const fn new(address: u64, len: u64) -> Self {
-                Self { address, len, item: PhantomData }
+                Self {
+                    address,
+                    len,
+                    item: PhantomData,
+                }
             }
 
             /// The number of items.
@@ -68,7 +72,10 @@ macro_rules! reading_methods {
             /// The same bytes as items of another type.
             #[inline(always)]
             pub fn cast<U: Item>(self) -> $handle<U> {
-                $handle::new(self.address, self.len * size_of::<T>() as u64 / size_of::<U>() as u64)
+                $handle::new(
+                    self.address,
+                    self.len * size_of::<T>() as u64 / size_of::<U>() as u64,
+                )
             }
 
             /// The item at `index`, or `None` past the end.
@@ -95,14 +102,22 @@ macro_rules! reading_methods {
             /// be in bounds and [aligned](Self::is_aligned_for), and its length a constant.
             #[inline(always)]
             pub fn read_vector(self, index: u64, items: &mut [T]) {
-                global::load(self.address_of(index), vector_width::<T>(items.len()), items);
+                global::load(
+                    self.address_of(index),
+                    vector_width::<T>(items.len()),
+                    items,
+                );
             }
 
             /// Like [`read_vector`](Self::read_vector), for items that are read once and so
             /// should be the first to leave the cache.
             #[inline(always)]
             pub fn read_streaming(self, index: u64, items: &mut [T]) {
-                streaming::load(self.address_of(index), vector_width::<T>(items.len()), items);
+                streaming::load(
+                    self.address_of(index),
+                    vector_width::<T>(items.len()),
+                    items,
+                );
             }
 
             /// Starts moving the item at `index`, if there is one, into the L2 cache.
@@ -143,13 +158,21 @@ impl<T: Item> GlobalMut<T> {
     /// The store that matches [`read_vector`](Self::read_vector).
     #[inline(always)]
     pub fn write_vector(self, index: u64, items: &[T]) {
-        global::store(self.address_of(index), vector_width::<T>(items.len()), items);
+        global::store(
+            self.address_of(index),
+            vector_width::<T>(items.len()),
+            items,
+        );
     }
 
     /// The store that matches [`read_streaming`](Self::read_streaming).
     #[inline(always)]
     pub fn write_streaming(self, index: u64, items: &[T]) {
-        streaming::store(self.address_of(index), vector_width::<T>(items.len()), items);
+        streaming::store(
+            self.address_of(index),
+            vector_width::<T>(items.len()),
+            items,
+        );
     }
 }
 

@@ -54,7 +54,12 @@ pub(crate) const VECTOR_BYTES: usize = 16;
 /// The widest access that a lone `T` allows.
 #[inline(always)]
 fn item_width<T>() -> usize {
-    const { assert!(align_of::<T>() >= 2, "items must be aligned to 2 bytes or more") };
+    const {
+        assert!(
+            align_of::<T>() >= 2,
+            "items must be aligned to 2 bytes or more"
+        )
+    };
     align_of::<T>().min(VECTOR_BYTES)
 }
 

@@ -16,12 +16,16 @@ impl<T: Item> Shared<T> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn at(address: u32) -> Self {
-        Self { address, item: PhantomData }
+        Self {
+            address,
+            item: PhantomData,
+        }
     }
 
     #[inline(always)]
     pub(crate) fn address_of(self, index: u32) -> u32 {
-        self.address.wrapping_add(index.wrapping_mul(size_of::<T>() as u32))
+        self.address
+            .wrapping_add(index.wrapping_mul(size_of::<T>() as u32))
     }
 
     /// The items from `start` on.
@@ -54,13 +58,21 @@ impl<T: Item> Shared<T> {
     /// multiple of their number, and that a constant.
     #[inline(always)]
     pub fn read_vector(self, index: u32, items: &mut [T]) {
-        shared::load(self.address_of(index), vector_width::<T>(items.len()), items);
+        shared::load(
+            self.address_of(index),
+            vector_width::<T>(items.len()),
+            items,
+        );
     }
 
     /// The store that matches [`read_vector`](Self::read_vector).
     #[inline(always)]
     pub fn write_vector(self, index: u32, items: &[T]) {
-        shared::store(self.address_of(index), vector_width::<T>(items.len()), items);
+        shared::store(
+            self.address_of(index),
+            vector_width::<T>(items.len()),
+            items,
+        );
     }
 }
 
@@ -116,7 +128,10 @@ impl SharedArena {
     /// The memory that the launch gave this block.
     #[inline(always)]
     pub fn dynamic() -> Self {
-        Self { start: memory::dynamic_shared(), used: 0 }
+        Self {
+            start: memory::dynamic_shared(),
+            used: 0,
+        }
     }
 
     /// The number of bytes that `layout` takes.

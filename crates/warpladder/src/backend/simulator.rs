@@ -29,7 +29,10 @@ impl Simulator {
             driver_version: None,
             is_simulator: true,
         };
-        Self { gpu: Mutex::new(Gpu::new(config)), info }
+        Self {
+            gpu: Mutex::new(Gpu::new(config)),
+            info,
+        }
     }
 }
 
@@ -39,12 +42,12 @@ impl Backend for Simulator {
     }
 
     fn free_memory(&self) -> Result<u64> {
-        Ok(self.info.memory_bytes - lock(&self.gpu).allocated_bytes())
+        Ok(self.info.memory_bytes - lock(&self.gpu).allocated_bytes() as u64)
     }
 
     fn allocate(&self, bytes: u64, purpose: &'static str) -> Result<u64> {
         let mut gpu = lock(&self.gpu);
-        let address = gpu.alloc(bytes).map_err(|error| match error {
+        let address = gpu.alloc(bytes as usize).map_err(|error| match error {
             sim::Error::OutOfMemory { .. } => Error::OutOfMemory { bytes, purpose },
             other => other.into(),
         })?;
@@ -69,7 +72,10 @@ pub(crate) struct SimulatedQueue {
 
 impl SimulatedQueue {
     pub(crate) fn new(device: Arc<Simulator>) -> Self {
-        Self { device, profiles: Mutex::default() }
+        Self {
+            device,
+            profiles: Mutex::default(),
+        }
     }
 
     fn gpu(&self) -> std::sync::MutexGuard<'_, Gpu> {
@@ -93,22 +99,24 @@ impl Queue for SimulatedQueue {
     }
 
     fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
-        Ok(self.gpu().copy(to, from, bytes)?)
+        Ok(self.gpu().copy(to, from, bytes as usize)?)
     }
 
     fn fill(&self, to: u64, byte: u8, bytes: u64) -> Result<()> {
-        Ok(self.gpu().fill(to, byte, bytes)?)
+        Ok(self.gpu().fill(to, byte, bytes as usize)?)
     }
 
     fn discard(&self, address: u64, bytes: u64) -> Result<()> {
-        Ok(self.gpu().poison(address, bytes)?)
+        Ok(self.gpu().poison(address, bytes as usize)?)
     }
 
     fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let module = launch.entry.program.simulated()?;
         let shape = sim::Launch::new([launch.blocks, 1, 1], [launch.threads, 1, 1])
             .shared_bytes(launch.shared_bytes as usize);
-        let profile = self.gpu().launch(module, &launch.entry.name(), shape, &[launch.parameters])?;
+        let profile =
+            self.gpu()
+                .launch(module, &launch.entry.name(), shape, &[launch.parameters])?;
 
         let mut profiles = lock(&self.profiles);
         if profiles.len() == MOST_PROFILES {
@@ -147,7 +155,9 @@ impl Marker for Reached {
     }
 
     fn elapsed_since(&self, _: &dyn Marker) -> Result<Duration> {
-        Err(Error::Unsupported("the simulator counts work, and does not predict time".into()))
+        Err(Error::Unsupported(
+            "the simulator counts work, and does not predict time".into(),
+        ))
     }
 }
 

@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use crate::{Error, Item, Result, Slice, SliceMut, Stream};
+use super::slice::{Slice, SliceMut};
+use crate::{Error, Item, Result, Stream};
 
 /// An array in device memory. It belongs to one stream, which does all the work on it, and reading
 /// or dropping it waits for that stream.
@@ -34,8 +35,17 @@ impl Stream {
     /// The caller writes all of it before anyone can read it.
     pub(crate) fn uninitialized<T: Item>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-        let address = if bytes == 0 { 0 } else { self.backend().allocate(bytes, "a buffer")? };
-        Ok(Buffer { stream: self.clone(), address, len, item: PhantomData })
+        let address = if bytes == 0 {
+            0
+        } else {
+            self.backend().allocate(bytes, "a buffer")?
+        };
+        Ok(Buffer {
+            stream: self.clone(),
+            address,
+            len,
+            item: PhantomData,
+        })
     }
 }
 

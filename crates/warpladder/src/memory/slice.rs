@@ -22,7 +22,12 @@ pub struct SliceMut<'a, T: Item>(pub(super) Slice<'a, T>);
 
 impl<'a, T: Item> Slice<'a, T> {
     pub(super) fn new(stream: &'a Stream, address: u64, len: usize) -> Self {
-        Self { stream, address, len, item: PhantomData }
+        Self {
+            stream,
+            address,
+            len,
+            item: PhantomData,
+        }
     }
 
     /// The number of items.
@@ -48,9 +53,17 @@ impl<'a, T: Item> Slice<'a, T> {
             Bound::Unbounded => self.len,
         };
         if start > end || end > self.len {
-            return Err(Error::OutOfRange { start, end, len: self.len });
+            return Err(Error::OutOfRange {
+                start,
+                end,
+                len: self.len,
+            });
         }
-        Ok(Self::new(self.stream, self.as_global().address_of(start as u64), end - start))
+        Ok(Self::new(
+            self.stream,
+            self.as_global().address_of(start as u64),
+            end - start,
+        ))
     }
 
     /// The device address of the first item, for other CUDA libraries.
@@ -65,7 +78,11 @@ impl<'a, T: Item> Slice<'a, T> {
 
     /// The items as a parameter for work on `stream`, which must be their own.
     pub(crate) fn on(&self, stream: &Stream) -> Result<Global<T>> {
-        if self.stream.is(stream) { Ok(self.as_global()) } else { Err(Error::WrongStream) }
+        if self.stream.is(stream) {
+            Ok(self.as_global())
+        } else {
+            Err(Error::WrongStream)
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -106,7 +123,9 @@ impl<T: Item> SliceMut<'_, T> {
 
     /// The items as a parameter for work on `stream`, which must be their own.
     pub(crate) fn on(&self, stream: &Stream) -> Result<GlobalMut<T>> {
-        self.0.on(stream).map(|items| GlobalMut::new(self.0.address, items.len()))
+        self.0
+            .on(stream)
+            .map(|items| GlobalMut::new(self.0.address, items.len()))
     }
 }
 

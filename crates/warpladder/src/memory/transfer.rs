@@ -7,7 +7,11 @@ use crate::{Error, Item, Result, Slice, SliceMut, Stream};
 
 impl Stream {
     /// Enqueues a copy between two buffers of the same length.
-    pub fn copy<'a, T: Item>(&self, from: impl Into<Slice<'a, T>>, to: impl Into<SliceMut<'a, T>>) -> Result<()> {
+    pub fn copy<'a, T: Item>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
         let (from, to) = (from.into(), to.into());
         Error::check_len("the destination", from.len(), to.len())?;
         let (source, destination) = (from.on(self)?.address_of(0), to.on(self)?.address_of(0));
@@ -42,7 +46,9 @@ impl<T: Item> Slice<'_, T> {
         if self.bytes() == 0 {
             return self.stream.synchronize();
         }
-        self.stream.queue().download(self.device_address(), bytemuck::cast_slice_mut(host))?;
+        self.stream
+            .queue()
+            .download(self.device_address(), bytemuck::cast_slice_mut(host))?;
         self.stream.report_deferred_error()
     }
 
@@ -51,9 +57,18 @@ impl<T: Item> Slice<'_, T> {
     pub fn start_download(&self) -> Result<Download<T>> {
         let transfer = match self.bytes() {
             0 => None,
-            bytes => Some(self.stream.queue().start_download(self.device_address(), bytes)?),
+            bytes => Some(
+                self.stream
+                    .queue()
+                    .start_download(self.device_address(), bytes)?,
+            ),
         };
-        Ok(Download { transfer, len: self.len(), stream: self.stream.clone(), item: PhantomData })
+        Ok(Download {
+            transfer,
+            len: self.len(),
+            stream: self.stream.clone(),
+            item: PhantomData,
+        })
     }
 }
 
@@ -65,7 +80,10 @@ impl<T: Item> SliceMut<'_, T> {
         if self.0.bytes() == 0 {
             return Ok(());
         }
-        self.0.stream.queue().upload(self.device_address(), bytemuck::cast_slice(host))
+        self.0
+            .stream
+            .queue()
+            .upload(self.device_address(), bytemuck::cast_slice(host))
     }
 }
 

@@ -18,12 +18,18 @@ pub struct ReduceOptions<V> {
 impl<V> ReduceOptions<V> {
     /// The tuned variant, with no initial value.
     pub fn new() -> Self {
-        Self { init: None, variant: Variant::Tuned }
+        Self {
+            init: None,
+            variant: Variant::Tuned,
+        }
     }
 
     /// Starts the fold from `init`, which is also the result for an empty input.
     pub fn init(self, init: V) -> Self {
-        Self { init: Some(init), ..self }
+        Self {
+            init: Some(init),
+            ..self
+        }
     }
 
     /// Chooses the kernels.
@@ -50,7 +56,11 @@ impl Stream {
     /// assert_eq!(device.reduce(op::Min, numbers.slice(..0)?)?, None);
     /// # Ok::<(), warpladder::Error>(())
     /// ```
-    pub fn reduce<'a, T: Item, Op: ReduceOp<T>>(&self, op: Op, input: impl Into<Slice<'a, T>>) -> Result<Option<Op::Value>> {
+    pub fn reduce<'a, T: Item, Op: ReduceOp<T>>(
+        &self,
+        op: Op,
+        input: impl Into<Slice<'a, T>>,
+    ) -> Result<Option<Op::Value>> {
         self.reduce_with(op, input, ReduceOptions::new())
     }
 
@@ -88,7 +98,8 @@ impl Stream {
         let output = output.into();
         Error::check_len("the output", 1, output.len())?;
         let (input, output) = (input.into().on(self)?, output.on(self)?);
-        let reduction = Reduction::new(op.kernels(), input, options.init).ok_or(Error::EmptyInput)?;
+        let reduction =
+            Reduction::new(op.kernels(), input, options.init).ok_or(Error::EmptyInput)?;
         self.enqueue(|work| reduction.launch(work, options.variant, output))
     }
 }
@@ -103,12 +114,25 @@ pub(crate) struct Reduction<Op: Operator> {
 
 impl<Op: Operator> Reduction<Op> {
     /// `None` if the input is empty and so has no result.
-    pub(crate) fn new(kernels: Kernels<Op>, input: Global<Op::Input>, init: Option<Op::Value>) -> Option<Self> {
+    pub(crate) fn new(
+        kernels: Kernels<Op>,
+        input: Global<Op::Input>,
+        init: Option<Op::Value>,
+    ) -> Option<Self> {
         let has_result = init.is_some() || kernels.reduces_empty || !input.is_empty();
-        has_result.then_some(Self { kernels, input, init: init.unwrap_or(Op::IDENTITY) })
+        has_result.then_some(Self {
+            kernels,
+            input,
+            init: init.unwrap_or(Op::IDENTITY),
+        })
     }
 
-    pub(crate) fn launch(self, work: &mut Work<'_>, variant: Variant, output: GlobalMut<Op::Value>) -> Result<()> {
+    pub(crate) fn launch(
+        self,
+        work: &mut Work<'_>,
+        variant: Variant,
+        output: GlobalMut<Op::Value>,
+    ) -> Result<()> {
         work.nested(|work| match variant {
             Variant::Naive => self.naive(work, output),
             Variant::Shared => self.shared(work, output),
@@ -119,15 +143,40 @@ impl<Op: Operator> Reduction<Op> {
     fn naive(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
         let halve = self.kernels.reduce("reduce_naive_halve");
         self.level_by_level(work, 2, output, |work, input, output, init| {
-            work.launch_threads(halve, output.len(), naive::Halve { input, output, init })
+            work.launch_threads(
+                halve,
+                output.len(),
+                naive::Halve {
+                    input,
+                    output,
+                    init,
+                },
+            )
         })
     }
 
     fn shared(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
-        let (fold_tiles, shape) = (self.kernels.reduce("reduce_shared_tiles"), work.tuning.shared_shape);
-        self.level_by_level(work, shape.items().into(), output, |work, input, output, init| {
-            work.launch(fold_tiles, output.len(), shared::FoldTiles { input, output, shape, init })
-        })
+        let (fold_tiles, shape) = (
+            self.kernels.reduce("reduce_shared_tiles"),
+            work.tuning.shared_shape,
+        );
+        self.level_by_level(
+            work,
+            shape.items().into(),
+            output,
+            |work, input, output, init| {
+                work.launch(
+                    fold_tiles,
+                    output.len(),
+                    shared::FoldTiles {
+                        input,
+                        output,
+                        shape,
+                        init,
+                    },
+                )
+            },
+        )
     }
 
     /// Shrinks the input `fan_in` times per launch, until one value is left.
@@ -148,13 +197,29 @@ impl<Op: Operator> Reduction<Op> {
     }
 
     fn tuned(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
-        let Self { kernels, input, init } = self;
-        let resident = work.info.multiprocessors.saturating_mul(work.tuning.reduce_blocks_per_multiprocessor);
+        let Self {
+            kernels,
+            input,
+            init,
+        } = self;
+        let resident = work
+            .info
+            .multiprocessors
+            .saturating_mul(work.tuning.reduce_blocks_per_multiprocessor);
         let most_blocks = resident.min(tuned::Reduce::<Op>::MOST_BLOCKS);
-        let blocks = input.len().div_ceil(tuned::Reduce::<Op>::TILE).clamp(1, most_blocks.into());
+        let blocks = input
+            .len()
+            .div_ceil(tuned::Reduce::<Op>::TILE)
+            .clamp(1, most_blocks.into());
 
         let (partials, control) = (work.scratch(blocks), work.control(0));
-        let kernel: tuned::Reduce<Op> = tuned::Reduce { input, partials, output, control, init };
+        let kernel: tuned::Reduce<Op> = tuned::Reduce {
+            input,
+            partials,
+            output,
+            control,
+            init,
+        };
         work.launch(kernels.reduce("reduce_tuned"), blocks, kernel)
     }
 }

@@ -28,7 +28,11 @@ struct Shared {
 
 impl Stream {
     pub(crate) fn new(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {
-        Self(Arc::new(Shared { workspace: Mutex::default(), queue, backend }))
+        Self(Arc::new(Shared {
+            workspace: Mutex::default(),
+            queue,
+            backend,
+        }))
     }
 
     /// What the stream's device says about itself.

@@ -46,14 +46,27 @@ impl Stream {
     ///
     /// `name` must be the entry point of `K`. The kernel may touch only memory that belongs to
     /// this stream, may write only what the caller may, and must be free of races.
-    pub unsafe fn launch<K: Kernel>(&self, program: &'static Program, name: &'static str, blocks: u32, kernel: K) -> Result<()> {
+    pub unsafe fn launch<K: Kernel>(
+        &self,
+        program: &'static Program,
+        name: &'static str,
+        blocks: u32,
+        kernel: K,
+    ) -> Result<()> {
         self.enqueue(|work| work.launch(Entry::new(program, name, ""), blocks.into(), kernel))
     }
 }
 
 impl<'a> Work<'a> {
     fn new(info: &'a DeviceInfo, workspace: &'a Workspace, queue: Option<&'a dyn Queue>) -> Self {
-        Self { info, tuning: &workspace.tuning, workspace, queue, scratch_in_use: 0, needs: Needs::default() }
+        Self {
+            info,
+            tuning: &workspace.tuning,
+            workspace,
+            queue,
+            scratch_in_use: 0,
+            needs: Needs::default(),
+        }
     }
 
     /// `len` items of rubbish, until the end of the call or of the enclosing [`nested`](Self::nested).
@@ -84,25 +97,49 @@ impl<'a> Work<'a> {
     /// Enqueues a kernel, unless `blocks` is 0.
     pub(crate) fn launch<K: Kernel>(&mut self, entry: Entry, blocks: u64, kernel: K) -> Result<()> {
         let shared_bytes = kernel.shared_bytes();
-        let Some(blocks) = u32::try_from(blocks).ok().filter(|&blocks| blocks <= MOST_BLOCKS) else {
+        let Some(blocks) = u32::try_from(blocks)
+            .ok()
+            .filter(|&blocks| blocks <= MOST_BLOCKS)
+        else {
             let name = entry.name();
-            return Err(Error::InvalidArgument(format!("the input is too long: {name} would need {blocks} blocks")));
+            return Err(Error::InvalidArgument(format!(
+                "the input is too long: {name} would need {blocks} blocks"
+            )));
         };
         if shared_bytes > self.info.shared_bytes_per_block {
-            let (name, card, most) = (entry.name(), &self.info.name, self.info.shared_bytes_per_block);
+            let (name, card, most) = (
+                entry.name(),
+                &self.info.name,
+                self.info.shared_bytes_per_block,
+            );
             return Err(Error::Unsupported(format!(
                 "{name} needs {shared_bytes} bytes of shared memory, and the {card} has {most}"
             )));
         }
 
         self.needs.launches += 1;
-        let Some(queue) = self.queue.filter(|_| blocks > 0) else { return Ok(()) };
+        let Some(queue) = self.queue.filter(|_| blocks > 0) else {
+            return Ok(());
+        };
         let threads = kernel.threads();
-        with_bytes_of(kernel, |parameters| queue.launch(&Launch { entry, blocks, threads, shared_bytes, parameters }))
+        with_bytes_of(kernel, |parameters| {
+            queue.launch(&Launch {
+                entry,
+                blocks,
+                threads,
+                shared_bytes,
+                parameters,
+            })
+        })
     }
 
     /// Enqueues a kernel with at least `threads` threads in all.
-    pub(crate) fn launch_threads<K: Kernel>(&mut self, entry: Entry, threads: u64, kernel: K) -> Result<()> {
+    pub(crate) fn launch_threads<K: Kernel>(
+        &mut self,
+        entry: Entry,
+        threads: u64,
+        kernel: K,
+    ) -> Result<()> {
         self.launch(entry, threads.div_ceil(kernel.threads().into()), kernel)
     }
 

@@ -15,7 +15,13 @@ pub(super) struct Region {
 
 impl Region {
     /// Returns whether the region had to be replaced.
-    fn grow(&mut self, bytes: u64, purpose: &'static str, backend: &dyn Backend, queue: &dyn Queue) -> Result<bool> {
+    fn grow(
+        &mut self,
+        bytes: u64,
+        purpose: &'static str,
+        backend: &dyn Backend,
+        queue: &dyn Queue,
+    ) -> Result<bool> {
         if bytes <= self.bytes {
             return Ok(false);
         }
@@ -25,7 +31,10 @@ impl Region {
         }
         // Up to 2% of slack saves a slowly growing input from allocating on every call.
         let bytes = bytes.next_multiple_of(1 << bytes.ilog2().saturating_sub(6));
-        *self = Self { address: backend.allocate(bytes, purpose)?, bytes };
+        *self = Self {
+            address: backend.allocate(bytes, purpose)?,
+            bytes,
+        };
         Ok(true)
     }
 
@@ -55,15 +64,25 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    pub(super) fn provide(&mut self, needs: Needs, backend: &dyn Backend, queue: &dyn Queue) -> Result<()> {
+    pub(super) fn provide(
+        &mut self,
+        needs: Needs,
+        backend: &dyn Backend,
+        queue: &dyn Queue,
+    ) -> Result<()> {
         self.launches_since_reset += needs.launches;
-        let is_new = self.control.grow(needs.control_bytes, "control words", backend, queue)?;
-        if is_new || (self.launches_since_reset >= LAUNCHES_BETWEEN_RESETS && self.control.bytes > 0) {
+        let is_new = self
+            .control
+            .grow(needs.control_bytes, "control words", backend, queue)?;
+        if is_new
+            || (self.launches_since_reset >= LAUNCHES_BETWEEN_RESETS && self.control.bytes > 0)
+        {
             queue.fill(self.control.address, 0, self.control.bytes)?;
             self.launches_since_reset = needs.launches;
         }
 
-        self.scratch.grow(needs.scratch_bytes, "scratch", backend, queue)?;
+        self.scratch
+            .grow(needs.scratch_bytes, "scratch", backend, queue)?;
         match self.tuning.scratch_fill {
             _ if needs.scratch_bytes == 0 => Ok(()),
             Some(byte) => {

@@ -15,7 +15,11 @@ use crate::{Error, Result};
 pub(super) fn failed(action: &'static str) -> impl Fn(CudaError) -> Error {
     move |error| {
         let message = error.to_string().trim_matches('"').to_owned();
-        Error::Driver { action, code: error as u32, message }
+        Error::Driver {
+            action,
+            code: error as u32,
+            message,
+        }
     }
 }
 
@@ -28,9 +32,14 @@ pub(super) fn check(action: &'static str, result: CUresult) -> Result<()> {
     // SAFETY: the driver writes one pointer, to a static C string or null.
     let message = unsafe {
         sys::cuGetErrorString(result, &raw mut text);
-        text.as_ref().map(|text| CStr::from_ptr(text).to_string_lossy().into_owned())
+        text.as_ref()
+            .map(|text| CStr::from_ptr(text).to_string_lossy().into_owned())
     };
-    Err(Error::Driver { action, code: result as u32, message: message.unwrap_or_default() })
+    Err(Error::Driver {
+        action,
+        code: result as u32,
+        message: message.unwrap_or_default(),
+    })
 }
 
 /// Makes a context current on this thread, and puts the caller's back when dropped.
@@ -39,7 +48,9 @@ pub(super) struct Current(PhantomData<*const ()>);
 impl Current {
     pub(super) fn enter(context: &Context) -> Result<Self> {
         // SAFETY: the context is alive.
-        check("enter the context", unsafe { sys::cuCtxPushCurrent_v2(context.as_raw()) })?;
+        check("enter the context", unsafe {
+            sys::cuCtxPushCurrent_v2(context.as_raw())
+        })?;
         Ok(Self(PhantomData))
     }
 }
@@ -56,10 +67,14 @@ impl Drop for Current {
 pub(super) fn retain_primary_context(device: Device) -> Result<Context> {
     let mut callers = ptr::null_mut();
     // SAFETY: the driver writes one handle.
-    check("find the current context", unsafe { sys::cuCtxGetCurrent(&raw mut callers) })?;
+    check("find the current context", unsafe {
+        sys::cuCtxGetCurrent(&raw mut callers)
+    })?;
     let context = Context::new(device).map_err(failed("open a context"))?;
     // SAFETY: the handle is null, or was current a moment ago.
-    check("restore the current context", unsafe { sys::cuCtxSetCurrent(callers) })?;
+    check("restore the current context", unsafe {
+        sys::cuCtxSetCurrent(callers)
+    })?;
     Ok(context)
 }
 

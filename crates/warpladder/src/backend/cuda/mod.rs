@@ -44,7 +44,9 @@ fn no_device(reason: String) -> Error {
 pub(crate) fn count() -> Result<u32> {
     let found = cust::init(cust::CudaFlags::empty()).and_then(|()| Device::num_devices());
     found.map_err(|error| {
-        no_device(format!("the CUDA driver says {error}; see whether `nvidia-smi` lists a GPU"))
+        no_device(format!(
+            "the CUDA driver says {error}; see whether `nvidia-smi` lists a GPU"
+        ))
     })
 }
 
@@ -52,7 +54,9 @@ impl Cuda {
     pub(crate) fn open(ordinal: u32) -> Result<Self> {
         let count = count()?;
         if ordinal >= count {
-            return Err(no_device(format!("there is no GPU {ordinal}; the driver has {count}, numbered from 0")));
+            return Err(no_device(format!(
+                "there is no GPU {ordinal}; the driver has {count}, numbered from 0"
+            )));
         }
         let device = Device::get_device(ordinal).map_err(failed("open the device"))?;
         let info = describe(device).map_err(failed("describe the device"))?;
@@ -63,13 +67,20 @@ impl Cuda {
                 "the {name} has compute capability {major}.{minor}; the kernels need 7.5 (a T4) or newer"
             )));
         }
-        if let Some((major, minor)) = info.driver_version.filter(|&version| version < OLDEST_DRIVER) {
+        if let Some((major, minor)) = info
+            .driver_version
+            .filter(|&version| version < OLDEST_DRIVER)
+        {
             return Err(no_device(format!(
                 "the driver supports CUDA {major}.{minor}; update it to one for CUDA 11.8 or newer"
             )));
         }
         let context = driver::retain_primary_context(device)?;
-        Ok(Self { kernels: Mutex::default(), context, info })
+        Ok(Self {
+            kernels: Mutex::default(),
+            context,
+            info,
+        })
     }
 
     fn enter(&self) -> Result<Current> {
@@ -87,17 +98,28 @@ impl Cuda {
         let ptx = (entry.program.only(&name).filter(|ptx| !ptx.contains('\0')))
             .ok_or_else(|| Error::InvalidArgument(format!("the program has no kernel `{name}`")))?;
         let module = Module::from_ptx(ptx, &[]).map_err(failed("compile a kernel"))?;
-        let function = module.get_function(&name).map_err(failed("find a kernel"))?;
+        let function = module
+            .get_function(&name)
+            .map_err(failed("find a kernel"))?;
 
         // Shared memory beyond 48 KB has to be asked for.
         let fixed = function.get_attribute(FunctionAttribute::SharedMemorySizeBytes);
-        let dynamic = self.info.shared_bytes_per_block as i32 - fixed.map_err(failed("describe a kernel"))?;
+        let dynamic =
+            self.info.shared_bytes_per_block as i32 - fixed.map_err(failed("describe a kernel"))?;
         let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         let function = function.to_raw();
         // SAFETY: the function's module is alive.
-        check("allow shared memory", unsafe { sys::cuFuncSetAttribute(function, attribute, dynamic) })?;
+        check("allow shared memory", unsafe {
+            sys::cuFuncSetAttribute(function, attribute, dynamic)
+        })?;
 
-        Ok(lock(&self.kernels).entry(entry).or_insert(Loaded { function, _module: module }).function)
+        Ok(lock(&self.kernels)
+            .entry(entry)
+            .or_insert(Loaded {
+                function,
+                _module: module,
+            })
+            .function)
     }
 }
 
@@ -114,7 +136,10 @@ fn describe(device: Device) -> cust::error::CudaResult<DeviceInfo> {
         multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
         memory_bytes: device.total_memory()? as u64,
         shared_bytes_per_block: driver::most_shared_bytes(device).unwrap_or(plain_shared),
-        driver_version: Some((driver.major().cast_unsigned(), driver.minor().cast_unsigned())),
+        driver_version: Some((
+            driver.major().cast_unsigned(),
+            driver.minor().cast_unsigned(),
+        )),
         is_simulator: false,
     })
 }

@@ -35,11 +35,20 @@ impl CudaQueue {
     pub(super) fn new(device: Arc<Cuda>) -> Result<Self> {
         let _current = device.enter()?;
         let owned = Stream::new(StreamFlags::DEFAULT, None).map_err(failed("create a stream"))?;
-        Ok(Self { stream: CudaStream(owned.as_inner()), staging: Mutex::default(), _owned: owned, device })
+        Ok(Self {
+            stream: CudaStream(owned.as_inner()),
+            staging: Mutex::default(),
+            _owned: owned,
+            device,
+        })
     }
 
     /// Makes one driver call on the stream, with the context current.
-    fn call(&self, action: &'static str, call: impl FnOnce(sys::CUstream) -> sys::CUresult) -> Result<()> {
+    fn call(
+        &self,
+        action: &'static str,
+        call: impl FnOnce(sys::CUstream) -> sys::CUresult,
+    ) -> Result<()> {
         let _current = self.device.enter()?;
         check(action, call(self.stream.0))
     }
@@ -65,12 +74,16 @@ impl Queue for CudaQueue {
 
     fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
         // SAFETY: both ranges lie in allocations that outlive the stream's work on them.
-        self.call("copy", |stream| unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes as usize, stream) })
+        self.call("copy", |stream| unsafe {
+            sys::cuMemcpyDtoDAsync_v2(to, from, bytes as usize, stream)
+        })
     }
 
     fn fill(&self, to: u64, byte: u8, bytes: u64) -> Result<()> {
         // SAFETY: the range lies in an allocation that outlives the stream's work on it.
-        self.call("set memory", |stream| unsafe { sys::cuMemsetD8Async(to, byte, bytes as usize, stream) })
+        self.call("set memory", |stream| unsafe {
+            sys::cuMemsetD8Async(to, byte, bytes as usize, stream)
+        })
     }
 
     fn discard(&self, _: u64, _: u64) -> Result<()> {
@@ -80,13 +93,30 @@ impl Queue for CudaQueue {
     fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let _current = self.device.enter()?;
         let function = self.device.function(launch.entry)?;
-        let &Launch { blocks, threads, shared_bytes, .. } = launch;
+        let &Launch {
+            blocks,
+            threads,
+            shared_bytes,
+            ..
+        } = launch;
         let mut arguments = [launch.parameters.as_ptr().cast_mut().cast::<c_void>()];
         let (stream, arguments, extra) = (self.stream.0, arguments.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the kernel takes one parameter, these bytes, which the driver copies at once.
         // The caller vouches for what the kernel does with them.
         check("launch a kernel", unsafe {
-            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, arguments, extra)
+            sys::cuLaunchKernel(
+                function,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                stream,
+                arguments,
+                extra,
+            )
         })
     }
 
@@ -100,12 +130,16 @@ impl Queue for CudaQueue {
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
         let event = CudaEvent::behind(marker)?;
         // SAFETY: the event is alive, and may be destroyed once the wait is enqueued.
-        self.call("wait for an event", |stream| unsafe { sys::cuStreamWaitEvent(stream, event.handle, 0) })
+        self.call("wait for an event", |stream| unsafe {
+            sys::cuStreamWaitEvent(stream, event.handle, 0)
+        })
     }
 
     fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        self.call("finish the stream's work", |stream| unsafe { sys::cuStreamSynchronize(stream) })
+        self.call("finish the stream's work", |stream| unsafe {
+            sys::cuStreamSynchronize(stream)
+        })
     }
 
     fn take_profiles(&self) -> Vec<warpladder_sim::Profile> {
@@ -133,17 +167,26 @@ impl CudaEvent {
     pub(super) fn new(device: &Arc<Cuda>) -> Result<Self> {
         let mut handle = ptr::null_mut();
         // SAFETY: the driver writes one handle.
-        check("create an event", unsafe { sys::cuEventCreate(&raw mut handle, 0) })?;
-        Ok(Self { handle, device: Arc::clone(device) })
+        check("create an event", unsafe {
+            sys::cuEventCreate(&raw mut handle, 0)
+        })?;
+        Ok(Self {
+            handle,
+            device: Arc::clone(device),
+        })
     }
 
     pub(super) fn record(&self, stream: CudaStream) -> Result<()> {
         // SAFETY: both handles are alive.
-        check("record an event", unsafe { sys::cuEventRecord(self.handle, stream.0) })
+        check("record an event", unsafe {
+            sys::cuEventRecord(self.handle, stream.0)
+        })
     }
 
     fn behind(marker: &dyn Marker) -> Result<&Self> {
-        (marker as &dyn Any).downcast_ref().ok_or(Error::WrongStream)
+        (marker as &dyn Any)
+            .downcast_ref()
+            .ok_or(Error::WrongStream)
     }
 }
 
@@ -151,7 +194,9 @@ impl Marker for CudaEvent {
     fn synchronize(&self) -> Result<()> {
         let _current = self.device.enter()?;
         // SAFETY: the event is alive.
-        check("finish the stream's work", unsafe { sys::cuEventSynchronize(self.handle) })
+        check("finish the stream's work", unsafe {
+            sys::cuEventSynchronize(self.handle)
+        })
     }
 
     fn elapsed_since(&self, earlier: &dyn Marker) -> Result<Duration> {
@@ -161,9 +206,12 @@ impl Marker for CudaEvent {
         let _current = self.device.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both events are alive, and the driver writes one float.
-        let result = unsafe { sys::cuEventElapsedTime(&raw mut milliseconds, earlier.handle, self.handle) };
+        let result =
+            unsafe { sys::cuEventElapsedTime(&raw mut milliseconds, earlier.handle, self.handle) };
         check("time two events", result)?;
-        Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3))
+        Ok(Duration::from_secs_f64(
+            f64::from(milliseconds.max(0.0)) / 1e3,
+        ))
     }
 }
 

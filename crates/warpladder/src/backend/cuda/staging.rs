@@ -31,11 +31,19 @@ impl Pinned {
         // SAFETY: the driver writes one pointer.
         match unsafe { sys::cuMemAllocHost_v2(&raw mut start, capacity) } {
             sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                return Err(Error::OutOfMemory { bytes: capacity as u64, purpose: "pinned staging" });
+                return Err(Error::OutOfMemory {
+                    bytes: capacity as u64,
+                    purpose: "pinned staging",
+                });
             }
             result => check("pin host memory", result)?,
         }
-        Ok(Self { start: start.cast(), capacity, last_copy, device: Arc::clone(device) })
+        Ok(Self {
+            start: start.cast(),
+            capacity,
+            last_copy,
+            device: Arc::clone(device),
+        })
     }
 
     fn start_upload(&mut self, stream: CudaStream, to: u64, from: &[u8]) -> Result<()> {
@@ -43,13 +51,19 @@ impl Pinned {
         self.last_copy.synchronize()?;
         // SAFETY: the bytes fit, no copy is using the buffer, and it outlives the new copy.
         check("start an upload", unsafe {
-            self.start.copy_from_nonoverlapping(from.as_ptr(), from.len());
+            self.start
+                .copy_from_nonoverlapping(from.as_ptr(), from.len());
             sys::cuMemcpyHtoDAsync_v2(to, self.start.cast(), from.len(), stream.0)
         })?;
         self.last_copy.record(stream)
     }
 
-    pub(super) fn start_download(&mut self, stream: CudaStream, from: u64, bytes: usize) -> Result<()> {
+    pub(super) fn start_download(
+        &mut self,
+        stream: CudaStream,
+        from: u64,
+        bytes: usize,
+    ) -> Result<()> {
         assert!(bytes <= self.capacity);
         // SAFETY: the bytes fit, earlier copies are on the same stream, and the buffer outlives it.
         let result = unsafe { sys::cuMemcpyDtoHAsync_v2(self.start.cast(), from, bytes, stream.0) };
@@ -89,25 +103,48 @@ impl Staging {
     fn buffers(&mut self, device: &Arc<Cuda>) -> Result<&mut [Pinned; 2]> {
         let buffers = match self.buffers.take() {
             Some(buffers) => buffers,
-            None => [Pinned::new(device, PIECE_BYTES)?, Pinned::new(device, PIECE_BYTES)?],
+            None => [
+                Pinned::new(device, PIECE_BYTES)?,
+                Pinned::new(device, PIECE_BYTES)?,
+            ],
         };
         Ok(self.buffers.insert(buffers))
     }
 
-    pub(super) fn upload(&mut self, device: &Arc<Cuda>, stream: CudaStream, to: u64, from: &[u8]) -> Result<()> {
+    pub(super) fn upload(
+        &mut self,
+        device: &Arc<Cuda>,
+        stream: CudaStream,
+        to: u64,
+        from: &[u8],
+    ) -> Result<()> {
         for (index, piece) in from.chunks(PIECE_BYTES).enumerate() {
             self.turn ^= 1;
             let turn = self.turn;
-            self.buffers(device)?[turn].start_upload(stream, to + (index * PIECE_BYTES) as u64, piece)?;
+            self.buffers(device)?[turn].start_upload(
+                stream,
+                to + (index * PIECE_BYTES) as u64,
+                piece,
+            )?;
         }
         Ok(())
     }
 
-    pub(super) fn download(&mut self, device: &Arc<Cuda>, stream: CudaStream, from: u64, to: &mut [u8]) -> Result<()> {
+    pub(super) fn download(
+        &mut self,
+        device: &Arc<Cuda>,
+        stream: CudaStream,
+        from: u64,
+        to: &mut [u8],
+    ) -> Result<()> {
         let buffers = self.buffers(device)?;
         let mut in_flight: Option<(usize, &mut [u8])> = None;
         for (index, piece) in to.chunks_mut(PIECE_BYTES).enumerate() {
-            buffers[index % 2].start_download(stream, from + (index * PIECE_BYTES) as u64, piece.len())?;
+            buffers[index % 2].start_download(
+                stream,
+                from + (index * PIECE_BYTES) as u64,
+                piece.len(),
+            )?;
             if let Some((turn, earlier)) = in_flight.replace((index % 2, piece)) {
                 buffers[turn].finish(earlier)?;
             }

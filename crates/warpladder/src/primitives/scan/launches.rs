@@ -21,7 +21,13 @@ pub(crate) struct Scanning<Op: Operator> {
 }
 
 impl<Op: Operator> Scanning<Op> {
-    pub(crate) fn launch(self, work: &mut Work<'_>, variant: Variant, form: ScanForm, input: Global<Op::Input>) -> Result<()> {
+    pub(crate) fn launch(
+        self,
+        work: &mut Work<'_>,
+        variant: Variant,
+        form: ScanForm,
+        input: Global<Op::Input>,
+    ) -> Result<()> {
         if self.output.is_empty() && self.total.is_empty() {
             return Ok(());
         }
@@ -33,7 +39,13 @@ impl<Op: Operator> Scanning<Op> {
     }
 
     fn naive(self, work: &mut Work<'_>, input: Global<Op::Input>) -> Result<()> {
-        let Self { kernels, output, total, init, exclusive } = self;
+        let Self {
+            kernels,
+            output,
+            total,
+            init,
+            exclusive,
+        } = self;
         let len = input.len();
         let scanned = work.scratch(len);
 
@@ -42,50 +54,120 @@ impl<Op: Operator> Scanning<Op> {
         let mut input = Source::<Op>::items(input);
         for step in 0..len.next_power_of_two().ilog2() | 1 {
             let output = if step % 2 == 0 { scanned } else { output };
-            let kernel = naive::Step { input, output, distance: 1 << step };
+            let kernel = naive::Step {
+                input,
+                output,
+                distance: 1 << step,
+            };
             work.launch_threads(kernels.scan("scan_naive_step"), len, kernel)?;
             input = Source::partials(output);
         }
 
-        let kernel = naive::Finish::<Op> { scanned: scanned.read_only(), output, total, init, exclusive };
+        let kernel = naive::Finish::<Op> {
+            scanned: scanned.read_only(),
+            output,
+            total,
+            init,
+            exclusive,
+        };
         work.launch_threads(kernels.scan("scan_naive_finish"), len.max(1), kernel)
     }
 
     fn shared(self, work: &mut Work<'_>, form: ScanForm, input: Source<Op>) -> Result<()> {
-        let Self { kernels, output, total, init, exclusive } = self;
+        let Self {
+            kernels,
+            output,
+            total,
+            init,
+            exclusive,
+        } = self;
         let shape = work.tuning.shared_shape;
         let count = input.len().div_ceil(shape.items().into());
         let (offsets, totals) = (Global::EMPTY, GlobalMut::EMPTY);
-        let tiles = Tiles { input, output, offsets, totals, shape, init: Op::IDENTITY, exclusive };
+        let tiles = Tiles {
+            input,
+            output,
+            offsets,
+            totals,
+            shape,
+            init: Op::IDENTITY,
+            exclusive,
+        };
 
         let scan_tiles = |work: &mut Work<'_>, blocks, tiles| match form {
-            ScanForm::Blelloch => work.launch(kernels.scan("scan_shared_blelloch"), blocks, Blelloch(tiles)),
+            ScanForm::Blelloch => work.launch(
+                kernels.scan("scan_shared_blelloch"),
+                blocks,
+                Blelloch(tiles),
+            ),
             _ => work.launch(kernels.scan("scan_shared_tiles"), blocks, ScanTiles(tiles)),
         };
         if count <= 1 {
-            return scan_tiles(work, 1, Tiles { totals: total, init, ..tiles });
+            return scan_tiles(
+                work,
+                1,
+                Tiles {
+                    totals: total,
+                    init,
+                    ..tiles
+                },
+            );
         }
 
         // The spine holds each tile's total, and after its own scan each tile's offset.
         let spine = work.scratch(count);
         let scan_spine = |work: &mut Work<'_>| {
-            Self { output: spine, exclusive: true, ..self }.shared(work, form, Source::partials(spine))
+            Self {
+                output: spine,
+                exclusive: true,
+                ..self
+            }
+            .shared(work, form, Source::partials(spine))
         };
         if form == ScanForm::ReduceThenScan {
-            let fold = FoldTiles { input, output: spine, shape, init: Op::IDENTITY };
+            let fold = FoldTiles {
+                input,
+                output: spine,
+                shape,
+                init: Op::IDENTITY,
+            };
             work.launch(kernels.reduce("reduce_shared_tiles"), count, fold)?;
             scan_spine(work)?;
-            scan_tiles(work, count, Tiles { offsets: spine.read_only(), ..tiles })
+            scan_tiles(
+                work,
+                count,
+                Tiles {
+                    offsets: spine.read_only(),
+                    ..tiles
+                },
+            )
         } else {
-            scan_tiles(work, count, Tiles { totals: spine, ..tiles })?;
+            scan_tiles(
+                work,
+                count,
+                Tiles {
+                    totals: spine,
+                    ..tiles
+                },
+            )?;
             scan_spine(work)?;
-            let add = AddOffsets::<Op> { values: output, offsets: spine.read_only(), shape };
+            let add = AddOffsets::<Op> {
+                values: output,
+                offsets: spine.read_only(),
+                shape,
+            };
             work.launch(kernels.scan("scan_shared_add"), count, add)
         }
     }
 
     fn tuned(self, work: &mut Work<'_>, input: Global<Op::Input>) -> Result<()> {
-        let Self { kernels, output, total, init, exclusive } = self;
+        let Self {
+            kernels,
+            output,
+            total,
+            init,
+            exclusive,
+        } = self;
         let tiles = input.len().div_ceil(tuned::Scan::<Op>::TILE).max(1);
         let kernel: tuned::Scan<Op> = tuned::Scan {
             input,
@@ -93,7 +175,8 @@ impl<Op: Operator> Scanning<Op> {
             total,
             control: work.control(tiles * tuned::Scan::<Op>::CONTROL_WORDS_PER_TILE),
             window: work.tuning.scan_window.min(tuned::Scan::<Op>::THREADS),
-            prefetch_distance: work.info.multiprocessors * work.tuning.scan_prefetch_per_multiprocessor,
+            prefetch_distance: work.info.multiprocessors
+                * work.tuning.scan_prefetch_per_multiprocessor,
             prefetch_stride: 32,
             init,
             exclusive,

@@ -40,22 +40,37 @@ pub struct ScanOptions<'a, V: Item> {
 impl<'a, V: Item> ScanOptions<'a, V> {
     /// An inclusive scan by the tuned variant, from the operation's identity.
     pub fn new() -> Self {
-        Self { exclusive: false, init: None, total: None, variant: Variant::Tuned, form: ScanForm::default() }
+        Self {
+            exclusive: false,
+            init: None,
+            total: None,
+            variant: Variant::Tuned,
+            form: ScanForm::default(),
+        }
     }
 
     /// Leaves each position's own item out, so that the first result is the initial value.
     pub fn exclusive(self) -> Self {
-        Self { exclusive: true, ..self }
+        Self {
+            exclusive: true,
+            ..self
+        }
     }
 
     /// Starts the running total from `init`.
     pub fn init(self, init: V) -> Self {
-        Self { init: Some(init), ..self }
+        Self {
+            init: Some(init),
+            ..self
+        }
     }
 
     /// Also writes the fold of the initial value and every item to `total`, which holds one item.
     pub fn total(self, total: impl Into<SliceMut<'a, V>>) -> Self {
-        Self { total: Some(total.into()), ..self }
+        Self {
+            total: Some(total.into()),
+            ..self
+        }
     }
 
     /// Chooses the kernels.
@@ -119,11 +134,19 @@ impl Stream {
         options: &ScanOptions<'_, Op::Value>,
     ) -> Result<()> {
         let total = match &options.total {
-            Some(total) => Error::check_len("the total", 1, total.len()).and_then(|()| total.on(self))?,
+            Some(total) => {
+                Error::check_len("the total", 1, total.len()).and_then(|()| total.on(self))?
+            }
             None => GlobalMut::EMPTY,
         };
         let init = options.init.unwrap_or(Op::Operator::IDENTITY);
-        let scanning = Scanning { kernels: op.kernels(), output, total, init, exclusive: options.exclusive };
+        let scanning = Scanning {
+            kernels: op.kernels(),
+            output,
+            total,
+            init,
+            exclusive: options.exclusive,
+        };
         self.enqueue(|work| scanning.launch(work, options.variant, options.form, input))
     }
 }
