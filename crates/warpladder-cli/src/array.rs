@@ -1,0 +1,113 @@
+//! Numbers in host memory whose type is known only at run time.
+
+use anyhow::{Context, Result};
+use serde::{Serialize, Serializer};
+
+use crate::number::{DType, Json, Number, with_type};
+
+pub enum Values {
+    U32(Vec<u32>),
+    I32(Vec<i32>),
+    U64(Vec<u64>),
+    I64(Vec<i64>),
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+}
+
+/// Evaluates `$body` with `$vec` bound to the vector inside a [`Values`].
+macro_rules! with_values {
+    ($values:expr, $vec:pat => $body:expr) => {
+        match $values {
+            $crate::array::Values::U32($vec) => $body,
+            $crate::array::Values::I32($vec) => $body,
+            $crate::array::Values::U64($vec) => $body,
+            $crate::array::Values::I64($vec) => $body,
+            $crate::array::Values::F32($vec) => $body,
+            $crate::array::Values::F64($vec) => $body,
+        }
+    };
+}
+pub(crate) use with_values;
+
+impl<T: Number> From<Vec<T>> for Values {
+    fn from(values: Vec<T>) -> Self {
+        T::into_values(values)
+    }
+}
+
+impl Values {
+    pub fn len(&self) -> usize {
+        with_values!(self, values => values.len())
+    }
+
+    pub fn dtype(&self) -> DType {
+        fn of<T: Number>(_: &[T]) -> DType {
+            T::DTYPE
+        }
+        with_values!(self, values => of(values))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        with_values!(self, values => bytemuck::cast_slice(values))
+    }
+
+    /// The values as `T`, or an error that names the first one that does not fit.
+    pub fn into_vec<T: Number>(self) -> Result<Vec<T>> {
+        fn convert<S: Number, T: Number>(values: &[S]) -> Result<Vec<T>> {
+            let mut converted = Vec::with_capacity(values.len());
+            for (index, value) in values.iter().enumerate() {
+                let misfit =
+                    || format!("item {index} is {value:?}, which does not fit {}", T::DTYPE);
+                converted.push(T::from_exact(value.exact()).with_context(misfit)?);
+            }
+            Ok(converted)
+        }
+        T::from_values(self).or_else(|other| with_values!(other, values => convert(&values)))
+    }
+
+    pub fn convert(self, dtype: DType) -> Result<Self> {
+        with_type!(dtype, T => Ok(self.into_vec::<T>()?.into()))
+    }
+}
+
+/// Values in C order, with their shape.
+pub struct Array {
+    pub values: Values,
+    pub shape: Vec<usize>,
+}
+
+impl Array {
+    pub fn list(values: impl Into<Values>) -> Self {
+        let values = values.into();
+        let shape = vec![values.len()];
+        Self { values, shape }
+    }
+
+    /// Rows of `width` values, which must be at least 1.
+    pub fn table(values: impl Into<Values>, width: usize) -> Self {
+        let values = values.into();
+        let shape = vec![values.len() / width, width];
+        Self { values, shape }
+    }
+
+    /// The number of values in a row. A list is one column.
+    pub fn width(&self) -> usize {
+        self.shape.iter().skip(1).product()
+    }
+}
+
+impl Serialize for Array {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct List<'a, T>(&'a [T]);
+        impl<T: Number> Serialize for List<'_, T> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_seq(self.0.iter().copied().map(Json))
+            }
+        }
+        with_values!(&self.values, values => match (&self.shape[..], &values[..]) {
+            ([], [value]) => Json(*value).serialize(serializer),
+            ([_, width @ (1..)], _) => serializer.collect_seq(values.chunks(*width).map(List)),
+            _ => List(values).serialize(serializer),
+        })
+    }
+}

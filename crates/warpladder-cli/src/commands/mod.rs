@@ -1,0 +1,7 @@
+//! One module for each command. Each reads its files, calls the library or the oracle, and writes.
+
+pub mod check;
+pub mod devices;
+mod fold;
+pub mod reduce;
+pub mod scan;

@@ -1,0 +1,127 @@
+//! `warpladder reduce`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use warpladder::op::ReduceOp;
+use warpladder::{Device, ReduceOptions};
+use warpladder_oracle::{self as oracle, Reference};
+
+use super::fold::{initial_value, with_op};
+use crate::array::{Array, Values, with_values};
+use crate::device::{RunOptions, Work};
+use crate::number::{DType, Number};
+use crate::read::ReadOptions;
+use crate::write::WriteOptions;
+
+const SIMULATOR_LIMITS: [usize; 3] = [1 << 25; 3];
+
+const EXAMPLES: &str = "\
+Examples:
+  seq 100 | warpladder reduce -
+  warpladder reduce sales.csv --columns amount --op max
+  warpladder reduce field.npy --op absmax --variant naive --json";
+
+/// Fold a list of numbers into one: its sum, product, minimum or maximum
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Text, CSV or .npy; - is standard input
+    file: PathBuf,
+
+    /// The operation. Integer sums widen to 64 bits, and integers wrap on overflow
+    #[arg(long, default_value = "sum")]
+    op: Op,
+
+    /// Start from this value
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    init: Option<String>,
+
+    #[command(flatten)]
+    input: ReadOptions,
+    #[command(flatten)]
+    on: RunOptions,
+    #[command(flatten)]
+    output: WriteOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Op {
+    Sum,
+    Product,
+    Min,
+    Max,
+    Absmin,
+    Absmax,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    op: Op,
+    dtype: DType,
+    count: usize,
+    value: &'a Array,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<()> {
+        let items = self.input.list(&self.file)?;
+        let count = items.len();
+        let device = self.on.open(Work {
+            size: count,
+            unit: "items",
+            limits: SIMULATOR_LIMITS,
+        })?;
+        let device = device.as_ref();
+        let values = match (self.op, &items) {
+            (Op::Sum, Values::F32(items)) => with_op!(Sum, self.fold(device, items)),
+            _ => with_values!(&items, items => match self.op {
+                Op::Sum => with_op!(WideSum, self.fold(device, items)),
+                Op::Product => with_op!(Product, self.fold(device, items)),
+                Op::Min => with_op!(Min, self.fold(device, items)),
+                Op::Max => with_op!(Max, self.fold(device, items)),
+                Op::Absmin => with_op!(AbsMin, self.fold(device, items)),
+                Op::Absmax => with_op!(AbsMax, self.fold(device, items)),
+            }),
+        }?;
+        let (dtype, value) = (
+            values.dtype(),
+            &Array {
+                values,
+                shape: Vec::new(),
+            },
+        );
+        self.output.write(
+            value,
+            &Report {
+                op: self.op,
+                dtype,
+                count,
+                value,
+            },
+        )
+    }
+
+    fn fold<T: Number, V: Number>(
+        &self,
+        op: impl ReduceOp<T, Value = V>,
+        reference: impl Reference<T, Value = V>,
+        device: Option<&Device>,
+        items: &[T],
+    ) -> Result<Values> {
+        let init = initial_value(self.init.as_deref())?;
+        let value = match device {
+            Some(device) => {
+                let options = ReduceOptions::new().variant(self.on.variant);
+                let options = init.map_or(options, |init| options.init(init));
+                device.reduce_with(op, &device.upload(items)?, options)?
+            }
+            None => oracle::reduce(reference, items, init),
+        };
+        let value =
+            value.context("an empty input has no minimum or maximum; give one with --init")?;
+        Ok(vec![value].into())
+    }
+}

@@ -1,0 +1,128 @@
+//! `warpladder scan`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use warpladder::op::ScanOp;
+use warpladder::{Device, ScanOptions};
+use warpladder_oracle::{self as oracle, Prefix, Reference};
+
+use super::fold::{initial_value, with_op};
+use crate::array::{Array, Values, with_values};
+use crate::device::{RunOptions, Work};
+use crate::number::{DType, Number};
+use crate::read::ReadOptions;
+use crate::write::WriteOptions;
+
+const SIMULATOR_LIMITS: [usize; 3] = [1 << 22, 1 << 25, 1 << 25];
+
+const EXAMPLES: &str = "\
+Examples:
+  seq 5 | warpladder scan -
+  warpladder scan lengths.npy --exclusive -o offsets.npy
+  warpladder scan prices.csv --columns close --op max";
+
+/// Give the running sums, products, minima or maxima of a list of numbers
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Text, CSV or .npy; - is standard input
+    file: PathBuf,
+
+    /// The operation. Integer sums widen to 64 bits, and integers wrap on overflow
+    #[arg(long, default_value = "sum")]
+    op: Op,
+
+    /// Leave each position's own value out, so that the first result is the initial value
+    #[arg(long)]
+    exclusive: bool,
+
+    /// Start from this value [default: the operation's identity]
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    init: Option<String>,
+
+    #[command(flatten)]
+    input: ReadOptions,
+    #[command(flatten)]
+    on: RunOptions,
+    #[command(flatten)]
+    output: WriteOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Op {
+    Sum,
+    Product,
+    Min,
+    Max,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    op: Op,
+    dtype: DType,
+    values: &'a Array,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<()> {
+        let items = self.input.list(&self.file)?;
+        let device = self.on.open(Work {
+            size: items.len(),
+            unit: "items",
+            limits: SIMULATOR_LIMITS,
+        })?;
+        let device = device.as_ref();
+        let totals = match (self.op, items) {
+            (Op::Sum, Values::F32(items)) => with_op!(Sum, self.scan(device, items)),
+            (op, items) => with_values!(items, items => match op {
+                Op::Sum => with_op!(WideSum, self.scan(device, items)),
+                Op::Product => with_op!(Product, self.scan(device, items)),
+                Op::Min => with_op!(Min, self.scan(device, items)),
+                Op::Max => with_op!(Max, self.scan(device, items)),
+            }),
+        }?;
+        let (dtype, values) = (totals.dtype(), &Array::list(totals));
+        self.output.write(
+            values,
+            &Report {
+                op: self.op,
+                dtype,
+                values,
+            },
+        )
+    }
+
+    fn scan<T: Number, V: Number>(
+        &self,
+        op: impl ScanOp<T, Value = V>,
+        reference: impl Reference<T, Value = V>,
+        device: Option<&Device>,
+        items: Vec<T>,
+    ) -> Result<Values> {
+        let init = initial_value(self.init.as_deref())?;
+        let Some(device) = device else {
+            let prefix = if self.exclusive {
+                Prefix::Exclusive
+            } else {
+                Prefix::Inclusive
+            };
+            return Ok(oracle::scan(reference, &items, init, prefix).values.into());
+        };
+        let mut options = ScanOptions::new().variant(self.on.variant);
+        if self.exclusive {
+            options = options.exclusive();
+        }
+        if let Some(init) = init {
+            options = options.init(init);
+        }
+        let input = device.upload(&items)?;
+        // The host never holds the input and the result together.
+        drop(items);
+        let mut totals = device.zeros(input.len())?;
+        device.scan(op, &input, &mut totals, options)?;
+        Ok(totals.to_vec()?.into())
+    }
+}

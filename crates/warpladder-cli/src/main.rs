@@ -1,0 +1,49 @@
+//! The `warpladder` command.
+
+mod array;
+mod commands;
+mod device;
+mod message;
+mod npy;
+mod number;
+mod read;
+mod write;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{check, devices, reduce, scan};
+
+const EXAMPLES: &str = "\
+Examples:
+  seq 100 | warpladder reduce -
+  warpladder scan sales.csv --columns amount -o running.npy
+  warpladder check kernel.ptx --grid 4 --block 256 --arg 'f32[1024]' --arg u32=1024
+
+`warpladder COMMAND --help` lists a command's options, with more examples.
+Exit status: 0 on success, 1 when `check` finds a fault, 2 for bad input or usage.";
+
+/// GPU primitives on your files, on an NVIDIA GPU or on a simulator that also checks any PTX
+#[derive(Parser)]
+#[command(name = "warpladder", version, after_help = EXAMPLES)]
+enum Command {
+    Reduce(reduce::Args),
+    Scan(scan::Args),
+    Check(check::Args),
+    Devices(devices::Args),
+}
+
+fn main() -> ExitCode {
+    let succeeded = |()| ExitCode::SUCCESS;
+    let outcome = match Command::parse() {
+        Command::Reduce(args) => args.run().map(succeeded),
+        Command::Scan(args) => args.run().map(succeeded),
+        Command::Check(args) => args.run(),
+        Command::Devices(args) => args.run().map(succeeded),
+    };
+    outcome.unwrap_or_else(|error| {
+        message::note(format!("error: {error:#}"));
+        ExitCode::from(2)
+    })
+}

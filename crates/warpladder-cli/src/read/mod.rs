@@ -1,0 +1,159 @@
+//! Turns a file into numbers. A reader either gives every value unchanged, naming on standard
+//! error what it skipped, or fails with the place and the cause.
+
+mod columns;
+mod lines;
+mod matrix_market;
+mod pdb;
+mod source;
+mod table;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::array::{Array, Values};
+use crate::npy::{self, Raw};
+use crate::number::DType;
+use columns::Columns;
+use source::Source;
+pub use source::name;
+use table::{Decimal, Separator};
+
+/// How to read a command's main input.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Input")]
+pub struct ReadOptions {
+    /// Element type [default: that of a .npy file; for text, i64 if every value is an integer, else f64]
+    #[arg(long, value_name = "TYPE")]
+    pub dtype: Option<DType>,
+
+    /// Columns to read: names, or numbers from 0 and inclusive ranges, such as "price,tax" or "0-3"
+    #[arg(long, value_name = "LIST")]
+    pub columns: Option<Columns>,
+
+    /// What separates the cells of a text table [default: found from its first rows]
+    #[arg(long)]
+    separator: Option<Separator>,
+
+    /// The decimal mark of a text table [default: point, unless a value such as 12,5 shows otherwise]
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+
+    /// Ignore the first N lines of a text table
+    #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
+    skip_lines: usize,
+}
+
+/// What a command takes from a table when `--columns` does not say.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    OneColumn,
+    AllColumns,
+    FirstTwoColumns,
+}
+
+impl ReadOptions {
+    pub fn with_dtype(dtype: Option<DType>) -> Self {
+        Self {
+            dtype,
+            ..Self::default()
+        }
+    }
+
+    /// A flat list of values.
+    pub fn list(&self, path: &Path) -> Result<Values> {
+        in_file(path, |source| {
+            Ok(self.array(source, Wanted::OneColumn)?.values)
+        })
+    }
+
+    /// One point per row, with at least one row and one column.
+    #[expect(dead_code, reason = "no command takes these yet")]
+    pub fn points(&self, path: &Path) -> Result<Array> {
+        in_file(path, |source| {
+            let array = self.array(source, Wanted::AllColumns)?;
+            let (shape, width) = (&array.shape, array.width());
+            ensure!(
+                shape.len() <= 2,
+                "points need one row each, but the array has the shape {shape:?}"
+            );
+            ensure!(array.values.len() > 0, "there are no points");
+            Ok(Array::table(array.values, width))
+        })
+    }
+
+    /// The (row, column) entries of a Matrix Market file or an edge list.
+    #[expect(dead_code, reason = "no command takes these yet")]
+    pub fn edges(&self, path: &Path) -> Result<Vec<[u64; 2]>> {
+        in_file(path, |source| {
+            if let Source::MatrixMarket(text) = &source {
+                ensure!(
+                    self.columns.is_none(),
+                    "--columns does not apply to a Matrix Market file"
+                );
+                return matrix_market::read(text);
+            }
+            let ids = Self {
+                dtype: Some(DType::U64),
+                ..self.clone()
+            };
+            let array = ids.array(source, Wanted::FirstTwoColumns)?;
+            ensure!(
+                array.width() == 2 || array.values.len() == 0,
+                "an edge list needs two columns of ids, not {}",
+                array.width()
+            );
+            Ok(array.values.into_vec()?.as_chunks().0.to_vec())
+        })
+    }
+
+    fn array(&self, source: Source, wanted: Wanted) -> Result<Array> {
+        let (array, names): (_, &[&str]) = match source {
+            Source::Table { name, text } => return table::read(&name, &text, self, wanted),
+            Source::MatrixMarket(_) => {
+                bail!("this is a Matrix Market file, which only `segsort --graph` reads")
+            }
+            Source::Npy { mut reader, bytes } => (npy::read(&mut reader, bytes)?, &[]),
+            Source::Pdb { name, text } => {
+                ensure!(
+                    wanted == Wanted::AllColumns || self.columns.is_some(),
+                    "a PDB file has the columns x, y and z; choose with --columns"
+                );
+                (pdb::read(&name, &text)?, &["x", "y", "z"])
+            }
+        };
+        let Array { values, shape } = match &self.columns {
+            Some(columns) => columns.take_from(array, names)?,
+            None => array,
+        };
+        let dtype = self.dtype.unwrap_or(values.dtype());
+        Ok(Array {
+            values: values.convert(dtype)?,
+            shape,
+        })
+    }
+}
+
+/// A .npy file as it is stored, or a list of numbers from any other.
+pub fn raw(path: &Path) -> Result<Raw> {
+    in_file(path, |source| match source {
+        Source::Npy { mut reader, bytes } => Raw::read(&mut reader, bytes),
+        other => Ok(Raw::of(&Array::list(
+            ReadOptions::default()
+                .array(other, Wanted::OneColumn)?
+                .values,
+        ))),
+    })
+}
+
+/// The whole of a text file, or of standard input.
+pub fn text(path: &Path) -> Result<String> {
+    source::text(path).with_context(|| name(path))
+}
+
+fn in_file<T>(path: &Path, read: impl FnOnce(Source) -> Result<T>) -> Result<T> {
+    Source::open(path)
+        .and_then(read)
+        .with_context(|| name(path))
+}

@@ -1,0 +1,181 @@
+//! `check`.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::run::{Folder, npy};
+
+const SCALE: &str = "check k.ptx --kernel scale --grid 1 --block 32";
+
+fn folder() -> Folder {
+    let source = "if (t >= n) return;\nfloat x = in[t];\nout[t] = factor * x;\n";
+    Folder::new()
+        .with("k.ptx", include_str!("kernels.ptx"))
+        .with("kernels.cu", source)
+        .with("in.txt", "1 2 3")
+}
+
+#[test]
+fn a_sound_kernel_gives_its_results() {
+    let folder = folder();
+    folder
+        .run(&format!(
+            "{SCALE} --arg file:f32=in.txt --arg f32[3] --arg f32=-0.5 --arg u32=3 --save 1=out.txt"
+        ))
+        .prints("no fault in kernel `_Z5scalePKfPffj` under 1 schedule");
+    assert_eq!(folder.text("out.txt"), "-0.5\n-1.0\n-1.5\n");
+}
+
+#[test]
+fn narrow_arrays_stay_narrow_and_a_struct_takes_an_argument_for_each_field() {
+    let folder = folder().with("in.npy", npy("'|u1'", "True", "(2, 2)", &[1, 3, 2, 4]));
+    let outcome =
+        folder.run("check k.ptx --kernel brighten --grid 1 --block 4 --arg u8=10 --arg file=in.npy --save 1=out.npy --save 1=out.csv");
+    assert_eq!(outcome.status, Some(0), "{outcome:?}");
+    assert!(
+        fs::read(folder.path("out.npy"))
+            .unwrap()
+            .ends_with(&[b'\n', 11, 12, 13, 14])
+    );
+    assert_eq!(folder.text("out.csv"), "11,12\n13,14\n");
+}
+
+#[test]
+fn a_fault_is_named_with_its_source_line_and_nothing_is_saved() {
+    let folder = folder();
+    let command = format!(
+        "{SCALE} --arg f32[3]=1 --arg f32[4] --arg f32=2 --arg u32=4 --save 1=out.npy --seed 9"
+    );
+    let outcome = folder.run(&command);
+    assert_eq!(outcome.status, Some(1));
+    for part in [
+        "out-of-bounds: ",
+        "argument 0",
+        "kernels.cu:2",
+        "float x = in[t];",
+        "seed 9",
+    ] {
+        assert!(outcome.stdout.contains(part), "{part}: {outcome:#?}");
+    }
+    let report = folder.run(&format!("{command} --json")).json();
+    assert_eq!(report["findings"][0]["kind"], "out-of-bounds");
+    assert_eq!(
+        report["findings"][0]["events"][0]["location"]["source"]["line"],
+        2
+    );
+    assert!(!folder.path("out.npy").exists());
+}
+
+#[test]
+fn races_and_unwritten_memory_are_faults() {
+    for (command, kind) in [
+        (
+            "check k.ptx --kernel collide --grid 2 --block 1 --arg u32[1]".into(),
+            "race",
+        ),
+        (
+            format!("{SCALE} --arg f32[3] --arg f32[3] --arg f32=2 --arg u32=3"),
+            "uninitialized",
+        ),
+        (
+            format!("{SCALE} --arg f32[3]=1 --arg f32[4] --arg f32=2 --arg u32=3 --save 1=out"),
+            "uninitialized",
+        ),
+    ] {
+        let outcome = folder().run(&format!("{command} --json"));
+        assert_eq!(
+            (outcome.status, &outcome.json()["findings"][0]["kind"]),
+            (Some(1), &json!(kind))
+        );
+    }
+}
+
+#[test]
+fn schedules_report_what_differs_and_not_the_unwritten_rest() {
+    let queue =
+        "check k.ptx --kernel queue --grid 16 --block 1 --arg u32[1]=0 --arg u32[16] --schedules 5";
+    let report = folder().run(&format!("{queue} --json")).json();
+    assert_eq!(
+        (&report["findings"], &report["schedules"]),
+        (&json!([]), &json!(5))
+    );
+    let differing: Vec<_> = report["differences"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|found| &found["argument"])
+        .collect();
+    assert_eq!(differing, [1]);
+    assert!(
+        folder()
+            .run(queue)
+            .stdout
+            .contains("results differ between schedules")
+    );
+
+    folder()
+        .run(&format!(
+            "{SCALE} --arg f32[3]=1 --arg f32[99] --arg f32=2 --arg u32=3 --schedules 5"
+        ))
+        .prints("no fault in kernel `_Z5scalePKfPffj` under 5 schedules");
+}
+
+#[test]
+fn a_profile_counts_by_source_line() {
+    let command =
+        format!("{SCALE} --arg f32[32]=1 --arg f32[32] --arg f32=2 --arg u32=32 --profile");
+    let profile = &folder().run(&format!("{command} --json")).json()["profile"];
+    assert_eq!(profile["totals"]["sectors_moved"], 8);
+    let table = folder().run(&command).stdout;
+    let row = table
+        .lines()
+        .find(|row| row.contains("kernels.cu:2"))
+        .unwrap();
+    let cells: Vec<_> = row.split('|').skip(1).map(str::trim).collect();
+    assert_eq!(cells, ["3", "32.0", "4", "4", "0", "0", "0"]);
+}
+
+#[test]
+fn a_launch_that_cannot_be_made_is_refused() {
+    for (options, message) in [
+        (
+            "",
+            "choose a kernel with --kernel: _Z5scalePKfPffj, brighten",
+        ),
+        ("--kernel scal", "there is no kernel \"scal\""),
+        ("--kernel unknown", "frobnicate"),
+        (
+            "--kernel queue --arg u32[1]",
+            "takes 2 parameters of [8, 8] bytes, but --arg gives [8]",
+        ),
+        ("--kernel collide --arg u32=1", "but --arg gives [4]"),
+        (
+            "--kernel collide --arg u32[1] --arg u32=1",
+            "but --arg gives [8, 4]",
+        ),
+        ("--kernel collide --arg u8=256", "\"256\" does not fit u8"),
+        ("--kernel collide --arg int[4]", "\"int\" is not one of"),
+        (
+            "--kernel collide --arg f64[99999999999]",
+            "a buffer's limit is",
+        ),
+        ("--kernel collide --arg file=gone.npy", "gone.npy"),
+        (
+            "--kernel collide --arg u32[1] --save 1=out.npy",
+            "argument 1 is not a buffer",
+        ),
+        (
+            "--kernel collide --arg u32[1] --shared 70000 --card t4",
+            "shared memory",
+        ),
+        ("--kernel count_for_ever --max-instructions 10000", "10000"),
+    ] {
+        folder()
+            .run(&format!("check k.ptx --grid 1 --block 1 {options}"))
+            .refuses(message);
+    }
+    folder()
+        .run("check kernels.cu --grid 1 --block 1")
+        .refuses("kernels.cu: ");
+}

@@ -1,0 +1,9 @@
+//! The command as a user runs it.
+
+mod arrays;
+mod check;
+mod devices;
+mod fold;
+mod output;
+mod run;
+mod tables;
