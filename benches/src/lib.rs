@@ -1,1 +1,104 @@
-//! Workloads, timing and peers for warpladder's benchmarks.
+//! The benchmark behind `warpladder bench`, `cargo xtask bench` and `cargo bench`.
+//!
+//! Each file of `workloads/` lists a primitive's inputs and says how to run and check them. On a GPU
+//! `times` measures them beside a peer; with none, `counts` runs small ones on the simulator.
+
+mod case;
+mod check;
+mod counts;
+mod data;
+mod native;
+mod results;
+mod selection;
+mod table;
+mod timer;
+mod times;
+mod workload;
+mod workloads;
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use warpladder::Device;
+
+#[doc(hidden)]
+pub use case::Case;
+#[doc(hidden)]
+pub use data::Sample;
+use selection::Suite;
+pub use workloads::Input;
+
+/// The options of `warpladder bench`.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Args {
+    /// Run the workloads whose id holds one of these, such as `scan` or `sort-u32-28`; `sim` measures
+    /// the simulator's own speed
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+
+    /// Run only these variants, such as `tuned` or `naive,shared`
+    #[arg(long = "variant", value_name = "NAMES", value_delimiter = ',')]
+    variants: Vec<String>,
+
+    /// Compare block sizes and values per thread for the shared reduce and scan
+    #[arg(long, conflicts_with = "sizes")]
+    sweep: bool,
+
+    /// Race the peer at sizes from 2^8 to 2^LOG2 items [default: 30], with wall time per call
+    #[arg(long, value_name = "LOG2", num_args = 0..=1, require_equals = true, default_missing_value = "30",
+          value_parser = clap::value_parser!(u32).range(8..=30))]
+    sizes: Option<u32>,
+
+    /// List the workloads, and run nothing
+    #[arg(long)]
+    list: bool,
+
+    /// Add the measured rows to CARD.json in this folder [default: $WARPLADDER_RESULTS]
+    #[arg(long, value_name = "FOLDER")]
+    results: Option<PathBuf>,
+}
+
+/// Verifies and measures the chosen workloads, or those that can be made of `input`, and prints a table.
+///
+/// # Errors
+/// If a filter matches nothing, or any variant fails or gives a wrong result.
+pub fn run(args: &Args, device: &Device, input: Option<Input>) -> Result<()> {
+    let suite = match (input, args.sweep, args.sizes) {
+        (Some(input), sweep, sizes) => {
+            ensure!(
+                !sweep && sizes.is_none(),
+                "--sweep and --sizes make their own inputs: leave out --input"
+            );
+            Suite::of_input(input)?
+        }
+        (None, true, _) => Suite::tiles(),
+        (None, _, Some(largest)) => Suite::sizes(largest),
+        (None, false, None) => Suite::main(),
+    };
+    let suite = suite.select(&args.filters, &args.variants)?;
+    if args.list {
+        println!("{}", suite.listing());
+        return Ok(());
+    }
+    if device.info().is_simulator {
+        counts::run(&suite)
+    } else {
+        times::run(&suite, device, args.results_folder()?.as_deref())
+    }
+}
+
+impl Args {
+    /// Creates the folder, so that a bad path is found before anything is measured.
+    fn results_folder(&self) -> Result<Option<PathBuf>> {
+        let folder = self
+            .results
+            .clone()
+            .or_else(|| env::var_os("WARPLADDER_RESULTS").map(Into::into));
+        if let Some(folder) = &folder {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        Ok(folder)
+    }
+}

@@ -1,0 +1,8 @@
+//! Checks of results too large to recompute quickly. Each takes one pass over the data, on all cores.
+
+mod sums;
+
+pub use sums::{PrefixSums, Summable};
+
+/// The items that one core takes at a time.
+const CHUNK: usize = 1 << 14;

@@ -1,0 +1,242 @@
+//! Runs the CUDA C++ peers in this process, on our buffers and our stream, under our timer.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, c_char, c_void};
+use std::path::Path;
+use std::{env, ptr};
+
+use anyhow::{Context, Result, bail, ensure};
+use libloading::Library;
+use warpladder::{Buffer, Device, Item, Slice};
+use warpladder_peers::Source;
+
+use crate::timer::{Timer, Timing};
+use crate::workload::Problem;
+
+/// The arguments of a peer, as in benches/peers/call.cuh. Pointers are device addresses.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Call {
+    pub scratch: u64,
+    pub scratch_bytes: u64,
+    pub stream: u64,
+    pub input: u64,
+    pub output: u64,
+    pub values: u64,
+    pub values_output: u64,
+    pub offsets: u64,
+    pub items: u64,
+    pub segments: u64,
+    pub in_place: bool,
+}
+
+/// Where a buffer starts, for a [`Call`].
+pub fn address<T: Item>(buffer: &Buffer<T>) -> u64 {
+    Slice::from(buffer).device_address()
+}
+
+/// How long a peer took, and what it was.
+pub struct PeerTiming {
+    /// The library and its version, such as "CUB 3.0.1".
+    pub library: String,
+    /// What was called, such as "DeviceScan".
+    pub function: String,
+    pub timing: Timing,
+}
+
+/// The peers that have been loaded, and the timer for them.
+pub struct Peers<'a> {
+    pub timer: Timer<'a>,
+    loaded: HashMap<&'static str, Vec<Loaded>>,
+}
+
+/// A peer's library. It is never unloaded, since its CUDA runtime has exit handlers.
+#[derive(Clone)]
+struct Loaded {
+    library: &'static Library,
+    version: String,
+}
+
+type Function = unsafe extern "C" fn(*mut Call) -> *const c_char;
+
+impl<'a> Peers<'a> {
+    pub fn new(timer: Timer<'a>) -> Self {
+        Self {
+            timer,
+            loaded: HashMap::new(),
+        }
+    }
+
+    /// The name and version of every library loaded so far.
+    pub fn versions(&self) -> impl Iterator<Item = &str> {
+        self.loaded
+            .values()
+            .flatten()
+            .map(|loaded| loaded.version.as_str())
+    }
+
+    /// Times each of `functions` (a label and a symbol) in each build of `source`, and returns the
+    /// fastest. Its result is left in the buffers, and its outputs in `call`.
+    ///
+    /// # Safety
+    /// `call` must describe live buffers of the types and lengths that these functions expect.
+    pub unsafe fn race(
+        &mut self,
+        problem: &mut dyn Problem,
+        source: Source,
+        functions: &[(&str, &str)],
+        call: &mut Call,
+    ) -> Result<Option<PeerTiming>> {
+        let timer = self.timer;
+        let builds = self.load(source)?;
+        if !builds.is_empty() {
+            make_current(timer.device)?;
+        }
+        let mut best: Option<(PeerTiming, Runner)> = None;
+        for &(label, symbol) in functions {
+            for build in builds {
+                // SAFETY: the caller vouches for `call`.
+                let mut runner = unsafe { Runner::new(timer.device, build, symbol, *call)? };
+                let best_ms = best
+                    .as_ref()
+                    .map_or(f64::INFINITY, |(best, _)| best.timing.ms);
+                let first = timer.by_events(problem, &mut |_| runner.enqueue())?;
+                // One call tells a hopeless contender, even with 100 ms allowed for loading it.
+                if first.as_secs_f64() * 1e3 > 3.0 * best_ms + 100.0 {
+                    break;
+                }
+                let timing = timer.measure(problem, &mut |_| runner.enqueue())?;
+                if timing.ms < best_ms {
+                    best = Some((
+                        PeerTiming {
+                            library: build.version.clone(),
+                            function: label.into(),
+                            timing,
+                        },
+                        runner,
+                    ));
+                }
+            }
+        }
+        let Some((timing, mut runner)) = best else {
+            return Ok(None);
+        };
+        timer.by_events(problem, &mut |_| runner.enqueue())?;
+        call.in_place = runner.call.in_place;
+        Ok(Some(timing))
+    }
+
+    /// Every build of `source` for this card: from a bundle, else by nvcc, else from the cache.
+    fn load(&mut self, source: Source) -> Result<&[Loaded]> {
+        if !self.loaded.contains_key(source.name()) {
+            // A build that fails is not tried again.
+            self.loaded.insert(source.name(), Vec::new());
+            let (major, minor) = self.timer.device.info().compute_capability;
+            let arch = format!("sm_{major}{minor}");
+            let mut paths = source.built_in(&env::current_exe()?.with_file_name("peers"), &arch);
+            if paths.is_empty() {
+                let cache = warpladder_peers::cache_folder()?;
+                paths = match warpladder_peers::can_build() {
+                    true => source.build(&cache, &arch, |step| eprintln!("{step}"))?,
+                    false => source.built_in(&cache, &arch),
+                };
+            }
+            if paths.is_empty() {
+                eprintln!(
+                    "the {} peer is skipped: it is not built for {arch}, and nvcc is not on the PATH",
+                    source.name()
+                );
+            }
+            let loaded = paths
+                .iter()
+                .map(|path| Loaded::open(path))
+                .collect::<Result<_>>()?;
+            self.loaded.insert(source.name(), loaded);
+        }
+        Ok(&self.loaded[source.name()])
+    }
+}
+
+fn stream_of(device: &Device) -> Result<*mut c_void> {
+    device.raw_handle().context("a peer needs a GPU")
+}
+
+/// Makes the device's context this thread's. Without that, a peer's CUDA runtime picks GPU 0.
+fn make_current(device: &Device) -> Result<()> {
+    type Handle = *mut c_void;
+    let mut context = ptr::null_mut();
+    // SAFETY: the driver is loaded already, these are its functions' types, and the stream is alive.
+    let status = unsafe {
+        let driver = Library::new("libcuda.so.1")?;
+        let get =
+            driver.get::<unsafe extern "C" fn(Handle, *mut Handle) -> u32>(b"cuStreamGetCtx")?;
+        let set = driver.get::<unsafe extern "C" fn(Handle) -> u32>(b"cuCtxSetCurrent")?;
+        match get(stream_of(device)?, &mut context) {
+            0 => set(context),
+            error => error,
+        }
+    };
+    ensure!(
+        status == 0,
+        "cannot enter the GPU's context: CUDA error {status}"
+    );
+    Ok(())
+}
+
+impl Loaded {
+    fn open(path: &Path) -> Result<Self> {
+        // SAFETY: the file's name holds the hash of our source, which runs nothing at load time but
+        // the CUDA runtime's registration, and whose `version` returns a static C string.
+        unsafe {
+            let library =
+                Library::new(path).with_context(|| format!("cannot load {}", path.display()))?;
+            let version = library.get::<unsafe extern "C" fn() -> *const c_char>(b"version")?();
+            Ok(Self {
+                version: CStr::from_ptr(version).to_string_lossy().into(),
+                library: Box::leak(library.into()),
+            })
+        }
+    }
+}
+
+/// One function of a peer, with its arguments and its scratch.
+struct Runner {
+    function: Function,
+    call: Call,
+    _scratch: Option<Buffer<u64>>,
+}
+
+impl Runner {
+    /// # Safety
+    /// As for [`Peers::race`], for as long as the runner is used.
+    unsafe fn new(device: &Device, build: &Loaded, symbol: &str, call: Call) -> Result<Self> {
+        // SAFETY: the PEER macro gives every exported function this type.
+        let function = *unsafe { build.library.get::<Function>(symbol.as_bytes())? };
+        let call = Call {
+            scratch: 0,
+            stream: stream_of(device)? as u64,
+            ..call
+        };
+        let mut runner = Self {
+            function,
+            call,
+            _scratch: None,
+        };
+        runner.enqueue()?;
+        let scratch = device.zeros::<u64>(runner.call.scratch_bytes as usize / 8 + 1)?;
+        runner.call.scratch = address(&scratch);
+        runner._scratch = Some(scratch);
+        Ok(runner)
+    }
+
+    fn enqueue(&mut self) -> Result<()> {
+        // SAFETY: `new`'s caller vouched for the buffers. An error is a static C string.
+        unsafe {
+            let error = (self.function)(&mut self.call);
+            if !error.is_null() {
+                bail!("{}", CStr::from_ptr(error).to_string_lossy());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! The benchmark on a GPU: each rung and its peer, timed on the same input and verified.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use warpladder::Device;
+
+use crate::data;
+use crate::native::{PeerTiming, Peers};
+use crate::results::{Results, Row, card_model};
+use crate::selection::Suite;
+use crate::table::{Table, bytes_text, figure};
+use crate::timer::Timer;
+use crate::workload::{Problem, Rung, Workload, count_text};
+
+pub fn run(suite: &Suite, device: &Device, folder: Option<&Path>) -> Result<()> {
+    data::keep_freed_memory();
+    let timer = Timer {
+        device,
+        wall: suite.wall_time,
+    };
+    let info = device.info();
+    let results = Results {
+        card: info.name.clone(),
+        driver: driver_version(device),
+        copy_gb_per_s: timer.copy_gb_per_s()?,
+        ..Results::default()
+    };
+    let file = folder.zip(suite.file_suffix);
+    let file = file
+        .map(|(folder, suffix)| folder.join(format!("{}{suffix}.json", card_model(&results.card))));
+    let mut session = Session {
+        peers: Peers::new(timer),
+        results,
+        failures: Vec::new(),
+    };
+
+    for (index, workload) in suite.workloads.iter().enumerate() {
+        let start = Instant::now();
+        let first_row = session.results.rows.len();
+        if let Err(error) = session.measure(workload) {
+            session.fail(workload, "input", &error);
+        }
+        let ratio = session.results.rows[first_row..]
+            .iter()
+            .rev()
+            .find_map(|row| Some((&row.variant, row.ratio()?)));
+        let ratio = ratio
+            .map(|(variant, ratio)| format!(": {variant} {}x", figure(ratio)))
+            .unwrap_or_default();
+        eprintln!(
+            "[{}/{}] {}{ratio} (took {:.1?})",
+            index + 1,
+            suite.workloads.len(),
+            workload.id,
+            start.elapsed()
+        );
+        if let Some(file) = &file {
+            session.results.save(file, &suite.order)?;
+        }
+    }
+
+    let Session {
+        results, failures, ..
+    } = session;
+    println!(
+        "{}, driver {}. A device copy moves {:.0} GB/s.\n",
+        results.card, results.driver, results.copy_gb_per_s
+    );
+    println!("{}", table(&results.rows));
+    if let Some(file) = file {
+        println!("\nSaved in {}.", file.display());
+    }
+    ensure!(failures.is_empty(), "failed: {}", failures.join(", "));
+    Ok(())
+}
+
+/// The kernel module's version where Linux tells it, and the newest CUDA that the driver supports.
+fn driver_version(device: &Device) -> String {
+    let (major, minor) = device.info().driver_version.unwrap_or_default();
+    let cuda = format!("CUDA {major}.{minor}");
+    match std::fs::read_to_string("/sys/module/nvidia/version") {
+        Ok(module) => format!("{} ({cuda})", module.trim()),
+        Err(_) => cuda,
+    }
+}
+
+struct Session<'a> {
+    peers: Peers<'a>,
+    results: Results,
+    failures: Vec<String>,
+}
+
+impl Session<'_> {
+    /// Rungs of the same size share one input and one timing of the peer.
+    fn measure(&mut self, workload: &Workload) -> Result<()> {
+        let device = self.peers.timer.device;
+        device.release_scratch()?;
+        let fitting = workload.items_within(device.free_memory()? as usize);
+        let size = |rung: &Rung| fitting.min(rung.max_items);
+        for rungs in workload.rungs.chunk_by(|a, b| size(a) == size(b)) {
+            let items = size(&rungs[0]);
+            let mut problem = workload.prepare(device, items)?;
+            let peer = problem.time_peer(&mut self.peers).unwrap_or_else(|error| {
+                self.fail(workload, "peer", &error);
+                None
+            });
+            let libraries = self
+                .peers
+                .versions()
+                .chain(peer.as_ref().map(|peer| &*peer.library));
+            libraries.for_each(|library| self.results.add_peer(library));
+            for rung in rungs {
+                match self.time(workload, rung, items, &mut *problem, peer.as_ref()) {
+                    Ok(row) => self.results.rows.push(row),
+                    Err(error) => self.fail(workload, &rung.name, &error),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn time(
+        &mut self,
+        workload: &Workload,
+        rung: &Rung,
+        items: usize,
+        problem: &mut dyn Problem,
+        peer: Option<&PeerTiming>,
+    ) -> Result<Row> {
+        let timer = self.peers.timer;
+        rung.take_over(timer.device)?;
+        let timing = timer.measure(problem, &mut |problem| problem.run(timer.device, rung))?;
+        let scratch_bytes = timer.device.scratch_bytes();
+        let verified = problem
+            .verify()
+            .map_err(|error| self.fail(workload, &rung.name, &error))
+            .is_ok();
+
+        let work = problem.work();
+        let copy_ms = work.bytes as f64 / self.results.copy_gb_per_s / 1e6;
+        let is_whole = items == workload.items;
+        let why_smaller = if items == rung.max_items {
+            ""
+        } else {
+            ", to fit the card"
+        };
+        let target = workload.target.filter(|_| is_whole && rung.name == "tuned");
+        Ok(Row {
+            id: workload.id.clone(),
+            variant: rung.name.clone(),
+            ms: timing.ms,
+            peer: peer.map(|peer| format!("{} {}", peer.library, peer.function)),
+            peer_ms: peer.map(|peer| peer.timing.ms),
+            verified,
+            workload: workload.description.clone(),
+            items,
+            note: (!is_whole).then(|| format!("only {} items{why_smaller}", count_text(items))),
+            billions_per_s: work.count as f64 / timing.ms / 1e6,
+            unit: work.unit.into(),
+            share_of_copy: copy_ms / timing.ms,
+            floor_ms: copy_ms.max(work.arithmetic_ms),
+            scratch_bytes,
+            required: target.map(|target| target.required),
+            goal: target.and_then(|target| target.goal),
+            wall_ms: timing.wall_ms,
+            peer_wall_ms: peer.and_then(|peer| peer.timing.wall_ms),
+        })
+    }
+
+    fn fail(&mut self, workload: &Workload, part: &str, error: &anyhow::Error) {
+        eprintln!("{} {part}: {error:#}", workload.id);
+        self.failures.push(format!("{} {part}", workload.id));
+    }
+}
+
+fn table(rows: &[Row]) -> String {
+    let optional = |value: Option<f64>| value.map(figure).unwrap_or_default();
+    let mut table = Table::default();
+    for row in rows {
+        let targets = row
+            .required
+            .into_iter()
+            .chain(row.goal)
+            .map(|ratio| ratio.to_string());
+        (table
+            .row()
+            .text("Workload", &row.id)
+            .text("Variant", &row.variant))
+        .number("ms", figure(row.ms))
+        .number("Floor ms", figure(row.floor_ms))
+        .number(
+            "Throughput",
+            format!("{} G {}/s", figure(row.billions_per_s), row.unit),
+        )
+        .number("Of copy", format!("{:.1}%", 100.0 * row.share_of_copy))
+        .number("Scratch", bytes_text(row.scratch_bytes))
+        .text("Peer", row.peer.as_deref().unwrap_or("skipped"))
+        .number("Peer ms", optional(row.peer_ms))
+        .number(
+            "Speed-up",
+            row.ratio()
+                .map(|ratio| figure(ratio) + "x")
+                .unwrap_or_default(),
+        )
+        .number("Required/goal", targets.collect::<Vec<_>>().join("/"))
+        .number("Wall ms", optional(row.wall_ms))
+        .number("Peer wall ms", optional(row.peer_wall_ms))
+        .text("Note", verdict(row));
+    }
+    table.render()
+}
+
+fn verdict(row: &Row) -> &str {
+    match (row.ratio(), row.required, row.goal) {
+        _ if !row.verified => "WRONG RESULT",
+        (Some(ratio), Some(required), _) if ratio < required => "below required",
+        (Some(ratio), _, Some(goal)) if ratio >= goal => "at goal",
+        _ => row.note.as_deref().unwrap_or_default(),
+    }
+}

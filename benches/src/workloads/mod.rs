@@ -1,0 +1,119 @@
+//! The workloads: one file per primitive.
+
+mod reduce;
+mod scan;
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use warpladder::Device;
+
+use crate::data::{self, Sample};
+use crate::workload::Workload;
+
+/// The rows of the main table.
+pub fn main() -> Vec<Workload> {
+    let primitives = [reduce::workloads(), scan::workloads()];
+    primitives.into_iter().flatten().collect()
+}
+
+/// The shared reduce and scan at every tile shape.
+pub fn tiles() -> Vec<Workload> {
+    vec![reduce::tiles(), scan::tiles()]
+}
+
+/// The tuned variants at each power of two, and at an odd size between each two.
+pub fn sizes() -> Vec<Workload> {
+    let sizes = (8..=30)
+        .flat_map(|log2| [1 << log2, (3 << (log2 - 1)) + 1])
+        .filter(|&items| items <= 1 << 30);
+    let mut workloads = Vec::new();
+    for (primitive, workload) in array_primitives::<u32>() {
+        let at_size = |items| workload(format!("{primitive}-u32-n{items}"), items, uniform());
+        workloads.extend(sizes.clone().map(at_size).map(Workload::tuned_only));
+    }
+    workloads
+}
+
+/// Makes an input of a given number of items.
+type Items<T> = Rc<dyn Fn(usize) -> Vec<T>>;
+
+fn uniform<T: Sample>() -> Items<T> {
+    Rc::new(data::uniform)
+}
+
+/// Makes a workload with a given id, size and input.
+type ArrayWorkload<T> = fn(String, usize, Items<T>) -> Workload;
+
+/// The primitives that take any array.
+fn array_primitives<T: Sample>() -> Vec<(&'static str, ArrayWorkload<T>)> {
+    vec![("reduce", reduce::of), ("scan", scan::of)]
+}
+
+/// A user's array, to be measured in place of the built-in inputs.
+pub struct Input {
+    name: String,
+    workloads: Vec<Workload>,
+}
+
+impl Input {
+    /// `name` says in messages where `items` came from.
+    pub fn new<T: Sample>(name: &str, items: Vec<T>) -> Self {
+        let count = items.len();
+        let first: Items<T> = Rc::new(move |count| items[..count].to_vec());
+        let workloads = array_primitives().into_iter();
+        let workloads = workloads.map(|(primitive, workload)| {
+            workload(format!("{primitive}-{}", T::NAME), count, first.clone())
+        });
+        Self {
+            name: name.into(),
+            workloads: workloads.collect(),
+        }
+    }
+
+    pub(crate) fn into_workloads(self) -> Result<Vec<Workload>> {
+        ensure!(
+            self.workloads.iter().all(|workload| workload.items > 0),
+            "{} holds no items to measure",
+            self.name
+        );
+        Ok(self.workloads)
+    }
+}
+
+/// Fills an output with bytes that are no workload's answer.
+fn spoil<T: Sample>(device: &Device, output: &mut warpladder::Buffer<T>) -> Result<()> {
+    Ok(device.fill_bytes(output, 0xfe)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use warpladder::sim::{Checks, Config};
+
+    use super::*;
+
+    /// A check that passed on what `reset` leaves would pass for a kernel that does nothing.
+    #[test]
+    fn every_row_verifies_after_its_run_and_not_before() -> Result<()> {
+        let device = Device::simulator_with(Config::default().checks(Checks::NONE));
+        let input = Input::new("input", vec![2.5f64, -1.0, 0.0, -0.0]).into_workloads()?;
+        for workload in main().into_iter().chain(tiles()).chain(input) {
+            let mut problem = workload.prepare(&device, workload.simulated_items.min(300))?;
+            for rung in &workload.rungs {
+                let row = format!("{} {}", workload.id, rung.name);
+                rung.take_over(&device)?;
+                problem.reset(&device)?;
+                assert!(problem.verify().is_err(), "{row}");
+                problem.run(&device, rung)?;
+                problem.verify().map_err(|error| error.context(row))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn an_empty_input_is_refused_by_name() {
+        let workloads = Input::new::<u32>("empty.csv", Vec::new()).into_workloads();
+        assert!(workloads.is_err_and(|error| error.to_string().contains("empty.csv")));
+    }
+}

@@ -1,0 +1,76 @@
+//! Sums, against `cub::DeviceReduce`.
+
+use anyhow::Result;
+use warpladder::{Buffer, Device, ReduceOptions};
+
+use super::{Items, spoil, uniform};
+use crate::check::PrefixSums;
+use crate::data::Sample;
+use crate::native::{Call, PeerTiming, Peers, address};
+use crate::workload::{Problem, Rung, Work, Workload, count_text};
+
+pub fn workloads() -> Vec<Workload> {
+    vec![
+        of::<u32>("reduce-u32-28".into(), 1 << 28, uniform()).target(1.0, 1.03),
+        of::<u32>("reduce-u32-20".into(), 1 << 20, uniform())
+            .target(1.2, 1.6)
+            .simulated_items(1 << 12),
+    ]
+}
+
+pub fn tiles() -> Workload {
+    of::<u32>("reduce-u32-28".into(), 1 << 28, uniform()).rungs(Rung::shared_tiles())
+}
+
+pub fn of<T: Sample>(id: String, count: usize, items: Items<T>) -> Workload {
+    let description = format!("Sum of {} {}", count_text(count), T::NAME);
+    let prepare = move |device: &Device, count| {
+        let items = items(count);
+        Ok(Sum {
+            input: device.upload(&items)?,
+            output: device.zeros(1)?,
+            sums: PrefixSums::of(&items),
+        })
+    };
+    Workload::new(id, description, count, prepare).bytes_per_item(2 * size_of::<T>())
+}
+
+struct Sum<T: Sample> {
+    input: Buffer<T>,
+    output: Buffer<T>,
+    sums: PrefixSums<T>,
+}
+
+impl<T: Sample> Problem for Sum<T> {
+    fn reset(&mut self, device: &Device) -> Result<()> {
+        spoil(device, &mut self.output)
+    }
+
+    fn run(&mut self, device: &Device, rung: &Rung) -> Result<()> {
+        let options = ReduceOptions::new().variant(rung.variant);
+        Ok(device.reduce_into(T::SUM, &self.input, &mut self.output, options)?)
+    }
+
+    fn verify(&mut self) -> Result<()> {
+        self.sums.check_total(self.output.to_vec()?[0])
+    }
+
+    fn work(&self) -> Work {
+        Work::moving(self.input.len(), "items", self.input.len() * size_of::<T>())
+    }
+
+    fn time_peer(&mut self, peers: &mut Peers) -> Result<Option<PeerTiming>> {
+        let mut call = Call {
+            input: address(&self.input),
+            output: address(&self.output),
+            items: self.input.len() as u64,
+            ..Call::default()
+        };
+        let function = ("DeviceReduce", &*format!("sum_{}", T::NAME));
+        // SAFETY: the input holds `items` of the symbol's type, and the output one.
+        let timing = unsafe { peers.race(self, warpladder_peers::REDUCE, &[function], &mut call)? };
+        timing
+            .map(|timing| self.verify().map(|()| timing))
+            .transpose()
+    }
+}
