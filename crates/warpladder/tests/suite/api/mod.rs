@@ -1,0 +1,6 @@
+//! What the library promises besides right answers.
+
+mod errors;
+mod memory;
+mod out_of_memory;
+mod streams;

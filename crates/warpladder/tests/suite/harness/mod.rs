@@ -1,0 +1,42 @@
+//! What every test stands on: the chosen device, guarded buffers, and seeded properties.
+
+mod placed;
+mod property;
+mod rig;
+mod settings;
+
+use std::io::Write;
+
+pub use property::{Draw, Reached, property};
+pub use rig::{Machine, Rig, device, simulator};
+pub use settings::{Sizes, settings};
+use warpladder::Program;
+
+/// What tests and their helpers return. A failure prints with its causes, a simulator's report too.
+pub type Outcome<T = ()> = anyhow::Result<T>;
+
+/// The kernels of `warpladder-fixtures`.
+pub static FIXTURES: Program = Program::new(warpladder_fixtures::PTX);
+
+/// Says that the running test cannot run here. Return what it returns.
+pub fn skip(reason: &str) -> Outcome {
+    // Unlike `eprintln!`, this is shown for a test that passes.
+    let line = format!("skipped {}: {reason}\n", test_name());
+    Ok(std::io::stderr().write_all(line.as_bytes())?)
+}
+
+/// Leaves a test that needs the simulator, aloud, if a GPU was chosen.
+macro_rules! only_on_the_simulator {
+    () => {
+        if $crate::harness::settings().gpu.is_some() {
+            return $crate::harness::skip("it needs the simulator");
+        }
+    };
+}
+
+pub(crate) use only_on_the_simulator;
+
+/// The test runner names each test's thread after it.
+fn test_name() -> String {
+    std::thread::current().name().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,132 @@
+//! Items on the device, at any alignment, between guards that must stay untouched.
+//!
+//! With small sizes the allocation ends where the items do, so that the simulator or a sanitizer
+//! also sees a stray read. With large sizes they lie in a reused buffer, with guards after them.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::fmt::Debug;
+
+use anyhow::{Context, ensure};
+use warpladder::{Buffer, Item, Slice, SliceMut};
+use warpladder_oracle::verify_bits;
+
+use super::{Outcome, Rig, Sizes, settings};
+
+const GUARD_BYTE: u8 = 0xa5;
+const GUARDS_AFTER: usize = 64;
+const SPARE_LEN: usize = 1 << 18;
+
+/// Buffers of [`SPARE_LEN`] items, of any type.
+pub(super) type Spares = RefCell<Vec<Box<dyn Any + Send>>>;
+
+pub struct Placed<'a, T: Item + Send> {
+    /// `None` only while it is dropped.
+    buffer: Option<Buffer<T>>,
+    start: usize,
+    end: usize,
+    guarded_end: usize,
+    spares: &'a Spares,
+}
+
+impl Rig {
+    /// Uploads `items` to `offset` items past an aligned address.
+    pub fn place<T: Item + Send>(&self, items: &[T], offset: usize) -> Outcome<Placed<'_, T>> {
+        let mut placed = self.blank(items.len(), offset)?;
+        placed.slice_mut().copy_from(items)?;
+        Ok(placed)
+    }
+
+    /// Room for a result. It starts out as guard bytes, so no earlier result can pass for this one.
+    pub fn blank<T: Item + Send>(&self, len: usize, offset: usize) -> Outcome<Placed<'_, T>> {
+        let is_large = settings().sizes == Sizes::Large;
+        let end = offset + len;
+        let guarded_end = end + if is_large { GUARDS_AFTER } else { 0 };
+        let mut buffer = match is_large && guarded_end <= SPARE_LEN {
+            true => self
+                .take_spare()
+                .map_or_else(|| self.zeros(SPARE_LEN), Ok)?,
+            false => self.zeros(guarded_end)?,
+        };
+        self.fill_bytes(buffer.slice_mut(..guarded_end)?, GUARD_BYTE)?;
+        Ok(Placed {
+            buffer: Some(buffer),
+            start: offset,
+            end,
+            guarded_end,
+            spares: &self.spares,
+        })
+    }
+
+    fn take_spare<T: Item>(&self) -> Option<Buffer<T>> {
+        let mut spares = self.spares.borrow_mut();
+        let index = spares.iter().position(|spare| spare.is::<Buffer<T>>())?;
+        spares
+            .swap_remove(index)
+            .downcast()
+            .ok()
+            .map(|buffer| *buffer)
+    }
+}
+
+impl<T: Item + Send> Placed<'_, T> {
+    pub fn slice(&self) -> Slice<'_, T> {
+        self.buffer
+            .as_ref()
+            .and_then(|it| it.slice(self.start..self.end).ok())
+            .expect("the items fit")
+    }
+
+    pub fn slice_mut(&mut self) -> SliceMut<'_, T> {
+        self.buffer
+            .as_mut()
+            .and_then(|it| it.slice_mut(self.start..self.end).ok())
+            .expect("the items fit")
+    }
+
+    /// Downloads the items, and fails if a guard has changed.
+    pub fn read(&self) -> Outcome<Vec<T>> {
+        let mut all = self
+            .buffer
+            .as_ref()
+            .expect("it is not dropped")
+            .slice(..self.guarded_end)?
+            .to_vec()?;
+        let is_intact = |guards: &[T]| {
+            bytemuck::cast_slice::<T, u8>(guards)
+                .iter()
+                .all(|&it| it == GUARD_BYTE)
+        };
+        ensure!(
+            is_intact(&all[..self.start]),
+            "something wrote before the start of a slice"
+        );
+        ensure!(
+            is_intact(&all[self.end..]),
+            "something wrote past the end of a slice"
+        );
+        all.truncate(self.end);
+        all.drain(..self.start);
+        Ok(all)
+    }
+
+    /// Fails unless it holds the bits of `expected`. `what` names it in the failure.
+    pub fn must_hold(&self, expected: &[T], what: &'static str) -> Outcome
+    where
+        T: Debug,
+    {
+        verify_bits(expected, &self.read().context(what)?).context(what)
+    }
+}
+
+impl<T: Item + Send> Drop for Placed<'_, T> {
+    fn drop(&mut self) {
+        if let Some(buffer) = self
+            .buffer
+            .take()
+            .filter(|buffer| buffer.len() == SPARE_LEN)
+        {
+            self.spares.borrow_mut().push(Box::new(buffer));
+        }
+    }
+}

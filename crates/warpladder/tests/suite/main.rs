@@ -1,0 +1,11 @@
+//! The library's tests. The same suite runs on the simulator and on a GPU: see
+//! `book/src/reference/testing.md` for the variables that steer it.
+
+mod harness;
+
+mod api;
+mod folds;
+mod huge;
+mod known_answers;
+mod ladder;
+mod layers;
