@@ -31,6 +31,7 @@ pub use workloads::Input;
 
 /// The options of `warpladder bench`.
 #[derive(clap::Args, Clone, Debug, Default)]
+#[group(skip)]
 pub struct Args {
     /// Run the workloads whose id holds one of these, such as `scan` or `sort-u32-28`; `sim` measures
     /// the simulator's own speed

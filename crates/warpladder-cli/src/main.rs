@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{check, devices, reduce, scan};
+use commands::{bench, check, devices, reduce, scan};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,6 +31,7 @@ enum Command {
     Reduce(reduce::Args),
     Scan(scan::Args),
     Check(check::Args),
+    Bench(bench::Args),
     Devices(devices::Args),
 }
 
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         Command::Reduce(args) => args.run().map(succeeded),
         Command::Scan(args) => args.run().map(succeeded),
         Command::Check(args) => args.run(),
+        Command::Bench(args) => args.run().map(succeeded),
         Command::Devices(args) => args.run().map(succeeded),
     };
     outcome.unwrap_or_else(|error| {

@@ -1,5 +1,6 @@
 //! One module for each command. Each reads its files, calls the library or the oracle, and writes.
 
+pub mod bench;
 pub mod check;
 pub mod devices;
 mod fold;

@@ -1,6 +1,7 @@
 //! The command as a user runs it.
 
 mod arrays;
+mod bench;
 mod check;
 mod devices;
 mod fold;

@@ -1,0 +1,21 @@
+//! `warpladder bench`, on the simulator.
+
+use crate::run::{Folder, run_on};
+
+#[test]
+fn the_simulator_gives_counts_and_saves_no_times() {
+    let folder = Folder::new().with("in", "3\n1\n2\n");
+    let outcome = folder.run("bench reduce --input in --device sim --results .");
+    assert_eq!(outcome.status, Some(0), "{outcome:#?}");
+    assert!(outcome.stdout.contains("not times"), "{outcome:#?}");
+    let rows = outcome.stdout.matches("reduce-i64").count();
+    assert_eq!((rows, folder.file_count()), (3, 1), "{outcome:#?}");
+}
+
+#[test]
+fn bad_choices_are_named() {
+    run_on("1", "bench --device sim sorting").refuses("`sorting`");
+    run_on("1", "bench --device sim --variant fast").refuses("`fast`");
+    run_on("1", "bench --device cpu").refuses("not cpu");
+    run_on("1", "bench --device sim --input in --sweep").refuses("--input");
+}
