@@ -1,6 +1,7 @@
 //! What kind of device is simulated, and how closely it is watched.
 
 use std::ops::BitOr;
+use std::path::PathBuf;
 
 /// The card that the simulator poses as: it sets the instructions and the shared memory on offer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -131,6 +132,12 @@ pub struct Config {
     pub count: bool,
     /// A launch that runs more warp instructions than this is stopped.
     pub max_instructions: u64,
+    /// The most steps of each launch to record in [`Profile::trace`](crate::Profile::trace).
+    pub trace: usize,
+    /// Whether what kernels print goes to standard output, as it does on a GPU.
+    pub echo: bool,
+    /// The folder in which launches record the instructions that they ran.
+    pub coverage: Option<PathBuf>,
 }
 
 impl Default for Config {
@@ -143,6 +150,11 @@ impl Default for Config {
             checks: Checks::ALL,
             count: true,
             max_instructions: 1_000_000_000,
+            trace: 0,
+            echo: true,
+            coverage: std::env::var_os("WARPLADDER_COVERAGE")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
         }
     }
 }
@@ -189,6 +201,28 @@ impl Config {
     pub fn max_instructions(self, max_instructions: u64) -> Config {
         Config {
             max_instructions,
+            ..self
+        }
+    }
+
+    /// Records the first `steps` memory accesses and barriers of each launch. The default is none.
+    pub fn trace(self, steps: usize) -> Config {
+        Config {
+            trace: steps,
+            ..self
+        }
+    }
+
+    /// Sends what kernels print to standard output, or only to their profile or report.
+    pub fn echo(self, echo: bool) -> Config {
+        Config { echo, ..self }
+    }
+
+    /// Records which instructions run, in `folder`, for [`Coverage::read`](crate::Coverage::read).
+    /// The default is the folder named by the variable `WARPLADDER_COVERAGE`, if it is set.
+    pub fn coverage(self, folder: impl Into<PathBuf>) -> Config {
+        Config {
+            coverage: Some(folder.into()),
             ..self
         }
     }

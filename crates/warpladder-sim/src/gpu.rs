@@ -131,6 +131,18 @@ impl Gpu {
         self.read_checked(address, bytes, false)
     }
 
+    /// For each of `len` bytes, whether it holds a defined value. All do if
+    /// [`Checks::UNINITIALIZED`] is off.
+    pub fn written(&self, address: u64, len: usize) -> Result<Vec<bool>> {
+        let (index, range) = self.locate(address, len)?;
+        let mut written = vec![true; len];
+        self.memory.regions[index]
+            .undefined
+            .within(range.clone())
+            .for_each(|at| written[at - range.start] = false);
+        Ok(written)
+    }
+
     fn read_checked(
         &mut self,
         address: u64,

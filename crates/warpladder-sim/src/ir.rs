@@ -88,10 +88,16 @@ pub(crate) enum Op {
     Collective(Collective),
     /// The sources are the barrier's number, its thread count or zero, and a predicate.
     Barrier(Barrier),
+    /// `mma`. The sources are the fragments of C, B and A.
+    Product(Product),
+    Async(AsyncStep),
+    /// `vprintf`. The sources are the addresses of the format and of the arguments.
+    Print,
     Branch(u32),
     /// The one jump back to the head of a loop.
     Repeat(u32),
     Exit,
+    /// A failed assertion has the address of its text as its source.
     Trap,
     Sleep,
     /// A hint with no effect on results, such as a prefetch.
@@ -299,6 +305,8 @@ pub(crate) struct Transfer {
     pub strength: Strength,
     pub acquire: bool,
     pub release: bool,
+    /// The store of a `cp.async`.
+    pub is_async: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -370,4 +378,25 @@ pub(crate) enum BarrierKind {
     Count,
     All,
     Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Product {
+    pub input: Type,
+    /// The length of the sums.
+    pub depth: u8,
+}
+
+impl Product {
+    /// The registers that hold B, which has eight columns.
+    pub fn b_rows(self) -> usize {
+        usize::from(self.depth) * self.input.bytes() / 16
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum AsyncStep {
+    Commit,
+    /// Waits until at most this many groups of copies are in flight.
+    Wait(u32),
 }

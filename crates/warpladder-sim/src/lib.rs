@@ -29,6 +29,7 @@
 //! `exec` runs them, and the checkers and counters of `observe` watch it do so.
 
 mod config;
+mod coverage;
 mod decode;
 mod error;
 mod exec;
@@ -43,11 +44,14 @@ mod profile;
 mod ptx;
 mod random;
 mod report;
+mod trace;
 
 pub use config::{Card, Checks, Config};
+pub use coverage::Coverage;
 pub use error::Error;
 pub use gpu::Gpu;
 pub use launch::Launch;
 pub use module::{Module, Parameter};
 pub use profile::{Counters, LineProfile, Profile};
 pub use report::{Event, FaultKind, Finding, Location, Place, Report, SourceLine, Thread};
+pub use trace::{StepKind, TraceLane, TraceStep};

@@ -1,8 +1,10 @@
 //! A PTX file, whose kernels are decoded as they are first used.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::coverage::Recorded;
 use crate::error::{Error, Result};
 use crate::ir::Kernel;
 use crate::ptx::{Outline, Sources};
@@ -20,6 +22,8 @@ struct Parsed {
     sources: OnceLock<Sources>,
     /// One for each of the outline's functions.
     kernels: Vec<OnceLock<Result<Arc<Kernel>>>>,
+    fingerprint: OnceLock<u64>,
+    recorded: Mutex<Recorded>,
 }
 
 /// A parameter of a kernel.
@@ -54,6 +58,8 @@ impl Module {
             outline,
             sources,
             kernels,
+            fingerprint: OnceLock::new(),
+            recorded: Mutex::default(),
         })))
     }
 
@@ -141,6 +147,20 @@ impl Module {
         self.0
             .sources
             .get_or_init(|| Sources::parse(self.text(), &self.outline().files))
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        *self
+            .0
+            .fingerprint
+            .get_or_init(|| rustc_hash::FxBuildHasher.hash_one(self.text()))
+    }
+
+    pub(crate) fn recorded(&self) -> MutexGuard<'_, Recorded> {
+        self.0
+            .recorded
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn is(&self, other: &Module) -> bool {

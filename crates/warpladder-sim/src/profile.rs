@@ -1,9 +1,10 @@
 //! What a launch did, in counts. Nothing here is a time.
 
+use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use crate::{Launch, SourceLine};
+use crate::{Launch, SourceLine, TraceStep};
 
 /// Counts of work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,4 +78,32 @@ pub struct Profile {
     pub totals: Counters,
     /// The lines that ran, by file and line number. Their counters add up to the totals.
     pub lines: Vec<LineProfile>,
+    /// What the kernel printed with `vprintf`.
+    pub printed: String,
+    /// Its first accesses and barriers, as they ran; see [`Config::trace`](crate::Config::trace).
+    pub trace: Vec<TraceStep>,
+}
+
+/// A table with a row for each line, and the totals.
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = |f: &mut fmt::Formatter<'_>, c: &Counters, name: &dyn fmt::Display| {
+            let lanes = c.active_lanes as f64 / c.warp_instructions.max(1) as f64;
+            write!(
+                f,
+                "\n{:>12} {lanes:>5.1} {:>9} {:>9} {:>9} {:>9} {:>8}  {name}",
+                c.warp_instructions,
+                c.sectors_moved,
+                c.sectors_needed,
+                c.bank_conflicts,
+                c.atomics,
+                c.barriers
+            )
+        };
+        f.write_str("instructions lanes   sectors    needed conflicts   atomics barriers  line")?;
+        self.lines
+            .iter()
+            .try_for_each(|line| row(f, &line.counters, &line.source))?;
+        row(f, &self.totals, &format_args!("all of `{}`", self.kernel))
+    }
 }

@@ -13,6 +13,8 @@ pub struct Report {
     pub seed: u64,
     /// In the order found, and never empty.
     pub findings: Vec<Finding>,
+    /// What the kernel printed with `vprintf` before it stopped.
+    pub printed: String,
 }
 
 /// One fault, with its repeats folded in.
@@ -123,6 +125,15 @@ pub struct SourceLine {
 }
 
 impl Report {
+    pub(crate) fn new(kernel: Option<&str>, seed: u64, findings: Vec<Finding>) -> Report {
+        Report {
+            kernel: kernel.map(str::to_owned),
+            seed,
+            findings,
+            printed: String::new(),
+        }
+    }
+
     /// The kind of the first finding, which is often the cause of the rest.
     pub fn kind(&self) -> FaultKind {
         self.findings[0].kind

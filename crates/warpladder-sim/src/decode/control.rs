@@ -2,7 +2,7 @@
 
 use super::symbols::{Symbol, Symbols};
 use super::{Decoder, Lowered, Modifiers, exactly};
-use crate::ir::{Alu, Op, Relation};
+use crate::ir::{Action, Alu, ONES, Op, Relation, Slot, Strength, Transfer};
 use crate::ptx::{Operand, Space, Variable};
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -13,7 +13,7 @@ impl Decoder<'_> {
         self.labels.len() as u32 - 1
     }
 
-    fn place_label(&mut self, label: u32) {
+    pub(super) fn place_label(&mut self, label: u32) {
         self.labels[label as usize] = self.code.len() as u32;
     }
 
@@ -58,11 +58,13 @@ impl Decoder<'_> {
     }
 
     /// Puts the code of `lower` behind a branch on the current guard.
-    fn unless_skipped(&mut self, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+    pub(super) fn unless_skipped(&mut self, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
         let end = self.new_label();
-        self.current.guard_flip ^= !0;
-        self.emit(Op::Branch(end), &[], &[]);
-        (self.current.guard, self.current.guard_flip) = (crate::ir::ONES, 0);
+        if self.current.is_guarded() {
+            self.current.guard_flip ^= !0;
+            self.emit(Op::Branch(end), &[], &[]);
+        }
+        (self.current.guard, self.current.guard_flip) = (ONES, 0);
         lower(self)?;
         self.place_label(end);
         Ok(())
@@ -97,6 +99,8 @@ impl Decoder<'_> {
             [Name(name)] => (&[], name, &[]),
             _ => return Err("calls through a function pointer are not supported".to_owned()),
         };
+        // The call is counted, though inlining leaves nothing of it.
+        self.emit(Op::Hint, &[], &[]);
         let outline = self.module.outline();
         let Some(index) = outline.function_named(name) else {
             return self.system_call(name, results, arguments);
@@ -150,16 +154,54 @@ impl Decoder<'_> {
         Err("only `.param` variables are supported as arguments".to_owned())
     }
 
+    /// The functions that the driver provides.
     fn system_call(
         &mut self,
         name: &str,
-        _results: &[Operand<'_>],
-        _arguments: &[Operand<'_>],
+        results: &[Operand<'_>],
+        arguments: &[Operand<'_>],
     ) -> Lowered {
-        if name != "__assertfail" {
-            return Err(format!("the function `{name}` has no body in this PTX"));
+        match (name, arguments) {
+            ("__assertfail", [text, ..]) => {
+                let text = self.pointer_argument(text)?;
+                self.emit(Op::Trap, &[], &text);
+            }
+            ("vprintf", [format, values]) => {
+                let srcs = [
+                    self.pointer_argument(format)?,
+                    self.pointer_argument(values)?,
+                ]
+                .concat();
+                let count = self.temporary(Op::Print, &srcs);
+                for result in results {
+                    let [low, high] = self.argument(result).map(|at| self.wide_constant(at))?;
+                    self.emit(local_transfer(Action::Store, 4), &[], &[low, high, count]);
+                }
+            }
+            _ => return Err(format!("the function `{name}` has no body in this PTX")),
         }
-        self.emit(Op::Trap, &[], &[]);
         Ok(())
     }
+
+    fn pointer_argument(&mut self, operand: &Operand<'_>) -> Lowered<[Slot; 2]> {
+        let at = self.argument(operand).map(|at| self.wide_constant(at))?;
+        let pointer = [self.storage.slot(false), self.storage.slot(false)];
+        self.emit(local_transfer(Action::Load, 8), &pointer, &at);
+        Ok(pointer)
+    }
+}
+
+fn local_transfer(action: Action, bytes: u8) -> Op {
+    let (space, strength) = (Space::Local, Strength::Weak);
+    Op::Memory(Transfer {
+        action,
+        space,
+        offset: 0,
+        element: 4,
+        bytes,
+        strength,
+        acquire: false,
+        release: false,
+        is_async: false,
+    })
 }

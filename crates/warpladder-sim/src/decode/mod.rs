@@ -4,6 +4,7 @@
 mod arithmetic;
 mod control;
 mod layout;
+mod matrix;
 mod modifiers;
 mod operands;
 mod positions;
@@ -191,6 +192,9 @@ impl<'m> Decoder<'m> {
             "prefetch" | "prefetchu" => self.prefetch(m, operands),
             "bar" | "barrier" => self.barrier(name, m, operands),
             "shfl" | "vote" | "match" | "redux" => self.collective(name, m, operands),
+            "mma" => self.matrix_product(m, operands),
+            "ldmatrix" => self.load_matrix(m, operands),
+            "cp" => self.copy_async(m, operands),
             "activemask" => self.active_mask(m, operands),
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => {
                 self.control(name, m, operands)

@@ -3,7 +3,7 @@
 use super::symbols::{Register, Symbol};
 use super::{Decoder, Lowered};
 use crate::ir::{Alu, CONSTANT, ONES, Op, Relation, Slot, Special, ZERO};
-use crate::lanes::Row;
+use crate::lanes::{Row, WARP};
 use crate::ptx::{Literal, Operand, Type};
 
 /// The bits of a literal that is used as a `ty`.
@@ -58,7 +58,13 @@ impl Decoder<'_> {
         })
     }
 
-    fn wide_constant(&mut self, value: u64) -> [Slot; 2] {
+    /// A constant that differs from lane to lane.
+    pub(super) fn lane_table(&mut self, values: [u32; WARP]) -> Slot {
+        self.constants.push(Row(values));
+        CONSTANT | (self.constants.len() as Slot - 1)
+    }
+
+    pub(super) fn wide_constant(&mut self, value: u64) -> [Slot; 2] {
         [
             self.constant(value as u32),
             self.constant((value >> 32) as u32),

@@ -98,6 +98,7 @@ impl Decoder<'_> {
             strength,
             acquire,
             release,
+            is_async: false,
         };
         Ok((transfer, self.source(base, Type::U64)?.to_vec()))
     }

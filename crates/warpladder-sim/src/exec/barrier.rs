@@ -157,7 +157,7 @@ impl Machine<'_> {
         }: &mut Resident<'_>,
         pending: &Pending,
     ) {
-        self.observers.count_barrier(pending.pc);
+        self.observers.barrier_opened(pending.pc, pending.thread);
         if pending.expected == 0 {
             self.observers.block_barrier(
                 &mut block.order,
@@ -243,9 +243,11 @@ impl Machine<'_> {
                 let (stuck, path) = paths.remove(index);
                 paths.retain(|(warp, _)| warp.first_thread == stuck.first_thread);
                 paths.insert(0, (stuck, path));
-                let members = stuck
-                    .registers
-                    .words(self.kernel.code[path.pc as usize].src[0])[first(path.lanes)];
+                let inst = &self.kernel.code[path.pc as usize];
+                let members = match inst.op {
+                    Op::Collective(_) => stuck.registers.words(inst.src[0])[first(path.lanes)],
+                    _ => Mask::MAX,
+                };
                 let message = format!(
                     "the mask {members:#010x} of a warp instruction names lanes that never arrive with it"
                 );

@@ -56,12 +56,11 @@ impl Machine<'_> {
     /// Runs every waiting instruction whose members have all come or exited.
     #[inline(never)]
     pub(super) fn gather(&mut self, warp: &mut Warp<'_>) {
-        let gathering = warp
-            .paths
-            .iter()
-            .filter(|path| path.state == State::Gathering);
-        let waiting: Vec<Path> = gathering.copied().collect();
         let code = &self.kernel.code;
+        let is_waiting = |path: &&Path| {
+            path.state == State::Gathering && matches!(code[path.pc as usize].op, Op::Collective(_))
+        };
+        let waiting: Vec<Path> = warp.paths.iter().filter(is_waiting).copied().collect();
         let mut untried = waiting.iter().fold(0, |all, path| all | path.lanes);
         while let Some(lead) = waiting.iter().find(|path| path.lanes & untried != 0) {
             let (lead_lane, lead_inst) = (first(lead.lanes & untried), &code[lead.pc as usize]);

@@ -4,6 +4,8 @@ pub(crate) mod alu;
 mod barrier;
 mod collective;
 mod float;
+mod matrix;
+mod print;
 mod progress;
 mod registers;
 mod scalar;
@@ -42,6 +44,7 @@ struct Machine<'a> {
     observers: Observers<'a>,
     progress: Progress,
     instructions: u64,
+    printed: String,
 }
 
 /// What a block's warps share.
@@ -79,15 +82,21 @@ pub(crate) fn run(
         observers: Observers::new(code, config, loads),
         progress: Progress::default(),
         instructions: 0,
+        printed: String::new(),
     };
     let outcome = machine.run_grid();
-    let (findings, profile) = machine.observers.finish(machine.memory);
+    if config.echo {
+        print!("{}", machine.printed);
+    }
+    if let Some(folder) = &config.coverage {
+        crate::coverage::record(folder, code, &machine.observers.ran)?;
+    }
+    let (findings, profile) = machine.observers.finish(machine.memory, machine.printed);
     if !findings.is_empty() {
-        let kernel = Some(code.kernel.name.clone());
+        let report = Report::new(Some(&code.kernel.name), config.seed, findings);
         return Err(Error::Fault(Box::new(Report {
-            kernel,
-            seed: config.seed,
-            findings,
+            printed: profile.printed,
+            ..report
         })));
     }
     match outcome {
@@ -172,7 +181,7 @@ impl<'a> Machine<'a> {
         let block = &mut resident.block;
         block.index = index;
         block.barriers = Barriers::new(threads);
-        block.order = self.observers.start_block(index * span);
+        block.order = self.observers.start_block(index * span, &mut block.shared);
         for (warp, first) in resident.warps.iter_mut().zip((0..).step_by(WARP)) {
             warp.start(index * span + first, threads - first);
         }

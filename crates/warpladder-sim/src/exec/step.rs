@@ -1,10 +1,10 @@
 //! The interpreter's inner loop: one turn of one warp.
 
 use super::warp::{State, Warp};
-use super::{Block, Halt, Machine, Step, alu, scalar};
+use super::{Block, Halt, Machine, Step, alu, matrix, scalar};
+use crate::Finding;
 use crate::ir::{Inst, Op, Special};
-use crate::lanes::{Mask, WARP, each, first};
-use crate::{FaultKind, Finding};
+use crate::lanes::{ALL_LANES, Mask, WARP, each, first};
 
 impl Machine<'_> {
     /// Runs about `length` instructions. Returns whether the warp is waiting for memory to change.
@@ -117,7 +117,24 @@ impl Machine<'_> {
                         self.gather(warp);
                         continue 'paths;
                     }
-                    Op::Trap => return Err(self.trap(pc, warp.thread(first(on)))),
+                    Op::Product(product) => {
+                        warp.add_path(pc + 1, path & !on, State::Ready);
+                        if warp.assemble(pc, on) {
+                            self.observers.product(inst, &mut warp.watch);
+                            matrix::multiply(product, inst, &mut warp.registers);
+                            warp.add_path(pc + 1, ALL_LANES, State::Ready);
+                        }
+                        continue 'paths;
+                    }
+                    Op::Async(step) => self.observers.async_step(
+                        step,
+                        on,
+                        warp.first_thread,
+                        &mut block.shared,
+                        &mut warp.watch,
+                    ),
+                    Op::Print => self.print(block, warp, inst, on),
+                    Op::Trap => return Err(self.trap(block, warp, pc, on)),
                 }
                 pc += 1;
             }
@@ -168,13 +185,6 @@ impl Machine<'_> {
             Special::Clock { high } => (self.instructions >> (32 * u32::from(high))) as u32,
         };
         [uniform; WARP]
-    }
-
-    #[cold]
-    fn trap(&mut self, pc: u32, thread: u32) -> Halt {
-        let advice = "a failed bounds check, assertion or panic compiles to a trap: look at the indices on this line";
-        let event = self.observers.code.event(pc, thread, "traps");
-        self.fatal(Finding::new(FaultKind::Trap, "the kernel stopped itself", advice).with(event))
     }
 
     pub(super) fn fatal(&mut self, finding: Finding) -> Halt {

@@ -114,23 +114,25 @@ impl Machine<'_> {
                 Action::Atomic(..) => LaneOrder::shuffled(self.random.next()),
                 _ => LaneOrder::RISING,
             };
+            let access = Access {
+                pc,
+                inst,
+                transfer,
+                space,
+                start: u64::from(window) << 32 | u64::from(start),
+                lanes: group,
+                order,
+                offsets: &offsets,
+                first_thread: warp.first_thread,
+            };
             if self.observers.watches_memory {
-                let registers = &warp.registers;
-                let first_thread = warp.first_thread;
-                let access = Access {
-                    pc,
-                    inst,
-                    transfer,
-                    space,
-                    window,
-                    lanes: group,
-                    order,
-                    offsets: &offsets,
-                    first_thread,
-                    registers,
-                };
-                self.observers
-                    .access(&access, region, &block.order, &mut warp.watch);
+                self.observers.before_access(
+                    &access,
+                    &warp.registers,
+                    region,
+                    &block.order,
+                    &mut warp.watch,
+                );
             }
             let (bytes, registers) = (&mut region.bytes[..], &mut warp.registers);
             let changed = match transfer.action {
@@ -152,6 +154,7 @@ impl Machine<'_> {
                 }
             };
             self.progress.changes += u64::from(changed);
+            self.observers.after_access(&access, region);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Action, Kernel, Op};
+use crate::ir::{Action, Inst, Kernel, Op};
 use crate::{Event, FaultKind, Finding, Launch, Location, Module, SourceLine};
 
 /// Later findings are dropped: they are most often consequences of the first.
@@ -18,14 +18,23 @@ pub(crate) struct Code {
     pub launch: Launch,
 }
 
+/// The author's own line for `inst`, then the lines that it is inlined into.
+pub(crate) fn source_chain<'a>(
+    module: &'a Module,
+    kernel: &'a Kernel,
+    inst: &Inst,
+) -> impl Iterator<Item = SourceLine> + use<'a> {
+    let line = |&(file, line): &(u32, u32)| SourceLine {
+        file: module.sources().path(file).to_owned(),
+        line,
+    };
+    kernel.chains[inst.chain as usize].iter().map(line)
+}
+
 impl Code {
     pub fn location(&self, pc: u32) -> Location {
         let inst = &self.kernel.code[pc as usize];
-        let line = |&(file, line): &(u32, u32)| SourceLine {
-            file: self.module.sources().path(file).to_owned(),
-            line,
-        };
-        let mut chain = self.kernel.chains[inst.chain as usize].iter().map(line);
+        let mut chain = source_chain(&self.module, &self.kernel, inst);
         Location {
             source: chain.next(),
             callers: chain.collect(),
@@ -48,6 +57,7 @@ impl Code {
         };
         let verb = match transfer.action {
             Action::Load => "reads",
+            Action::Store if transfer.is_async => "asynchronously copies",
             Action::Store => "writes",
             Action::Atomic(..) => "atomically updates",
         };

@@ -2,23 +2,27 @@
 
 mod counts;
 mod findings;
+mod in_flight;
 mod order;
 mod pages;
 mod races;
 mod taint;
+mod tracer;
 mod undefined;
 
 use self::counts::Counts;
-pub(crate) use self::findings::{Code, Findings};
+pub(crate) use self::findings::{Code, Findings, source_chain};
+use self::in_flight::{Copy, InFlight};
 pub(crate) use self::order::{BlockOrder, Knowledge};
 use self::order::{Order, WarpOrder};
 pub(crate) use self::races::History;
 use self::taint::Taint;
+use self::tracer::Tracer;
 pub(crate) use self::undefined::{Loads, Undefined};
 use crate::exec::Registers;
-use crate::ir::{Collective, Inst, Scope, Transfer};
+use crate::ir::{AsyncStep, Collective, Inst, Op, Scope, Transfer};
 use crate::lanes::{LaneOrder, Mask, WARP};
-use crate::memory::{Memory, Region};
+use crate::memory::{Memory, Region, address};
 use crate::ptx::Space;
 use crate::{Checks, Config, Finding, Profile};
 
@@ -27,6 +31,7 @@ use crate::{Checks, Config, Finding, Profile};
 pub(crate) struct WarpWatch {
     order: WarpOrder,
     taint: Taint,
+    in_flight: Option<Box<InFlight>>,
 }
 
 /// Some lanes of one instruction are about to access one region, in bounds.
@@ -36,19 +41,23 @@ pub(crate) struct Access<'a> {
     pub transfer: &'a Transfer,
     /// Where the region lies, whatever the instruction says.
     pub space: Space,
-    /// The high half of the region's addresses.
-    pub window: u32,
+    /// The address of the region.
+    pub start: u64,
     pub lanes: Mask,
     pub order: LaneOrder,
     pub offsets: &'a [u32; WARP],
     pub first_thread: u32,
-    pub registers: &'a Registers<'a>,
 }
 
 pub(crate) struct Observers<'a> {
     pub code: &'a Code,
     pub findings: Findings<'a>,
     pub watches_memory: bool,
+    /// Whether instructions are counted or their coverage is recorded.
+    watches_instructions: bool,
+    /// For each instruction, whether it has run. Empty unless coverage is recorded.
+    pub ran: Vec<bool>,
+    tracer: Tracer,
     counts: Option<Counts>,
     /// Present when races are checked.
     order: Option<Order>,
@@ -68,12 +77,25 @@ impl<'a> Observers<'a> {
             counts: config.count.then(|| Counts::new(&code.kernel)),
             order: checks(Checks::RACES).then(|| Order::new(code.launch.block_span())),
             touched: Vec::new(),
+            watches_instructions: config.count || config.coverage.is_some(),
+            ran: vec![
+                false;
+                if config.coverage.is_some() {
+                    code.kernel.code.len()
+                } else {
+                    0
+                }
+            ],
+            tracer: Tracer {
+                steps: Vec::new(),
+                limit: config.trace,
+            },
             loads,
         }
     }
 
     /// The end of a kernel orders all of its accesses before the next kernel's.
-    pub fn finish(self, memory: &mut Memory) -> (Vec<Finding>, Profile) {
+    pub fn finish(self, memory: &mut Memory, printed: String) -> (Vec<Finding>, Profile) {
         for window in self.touched {
             if let Some(index) = memory.find(window) {
                 memory.regions[index].history = History::default();
@@ -89,6 +111,8 @@ impl<'a> Observers<'a> {
             launch: self.code.launch,
             totals,
             lines,
+            printed,
+            trace: self.tracer.steps,
         };
         (self.findings.into_list(), profile)
     }
@@ -113,8 +137,13 @@ impl<'a> Observers<'a> {
         registers: &Registers<'_>,
         watch: &mut WarpWatch,
     ) {
-        if let Some(counts) = &mut self.counts {
-            counts.instruction(inst, path);
+        if self.watches_instructions {
+            if let Some(counts) = &mut self.counts {
+                counts.instruction(inst, path);
+            }
+            if let Some(ran) = self.ran.get_mut(pc as usize) {
+                *ran |= on != 0 || matches!(inst.op, Op::Branch(_));
+            }
         }
         if watch.taint.is_present()
             && let Some(misuse) = watch.taint.step(inst, path, on, registers)
@@ -125,9 +154,10 @@ impl<'a> Observers<'a> {
     }
 
     #[inline(always)]
-    pub fn access(
+    pub fn before_access(
         &mut self,
         access: &Access<'_>,
+        registers: &Registers<'_>,
         region: &mut Region,
         block: &BlockOrder,
         watch: &mut WarpWatch,
@@ -143,16 +173,63 @@ impl<'a> Observers<'a> {
             && matches!(access.space, Space::Global | Space::Shared)
         {
             if access.space == Space::Global && region.history.is_blank() {
-                self.touched.push(access.window);
+                self.touched.push((access.start >> 32) as u32);
             }
             races::check(
                 access,
+                registers,
                 region,
                 order,
                 block,
                 &mut watch.order,
                 &mut self.findings,
             );
+            if access.transfer.is_async {
+                let in_flight = watch.in_flight.get_or_insert_default();
+                let array = (access.start as u32 >> address::SHARED_SHIFT) as usize - 1;
+                in_flight.copies.push(Copy {
+                    pc: access.pc,
+                    array,
+                    offsets: *access.offsets,
+                    bytes: access.transfer.bytes,
+                    lanes: access.lanes,
+                    groups: in_flight.groups,
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn after_access(&mut self, access: &Access<'_>, region: &Region) {
+        if self.tracer.has_room() {
+            self.tracer.access(self.code, access, region);
+        }
+    }
+
+    pub fn async_step(
+        &mut self,
+        step: AsyncStep,
+        on: Mask,
+        first_thread: u32,
+        shared: &mut [Region],
+        watch: &mut WarpWatch,
+    ) {
+        let Some(order) = &self.order else { return };
+        let in_flight = watch.in_flight.get_or_insert_default();
+        match step {
+            AsyncStep::Commit => in_flight.commit(on),
+            AsyncStep::Wait(left) => in_flight.wait(on, left, |copy, lanes| {
+                shared[copy.array]
+                    .history
+                    .land(copy, lanes, first_thread, order.now)
+            }),
+        }
+    }
+
+    #[inline(always)]
+    pub fn product(&mut self, inst: &Inst, watch: &mut WarpWatch) {
+        if watch.taint.is_present() {
+            watch.taint.product(inst);
         }
     }
 
@@ -177,7 +254,10 @@ impl<'a> Observers<'a> {
         }
     }
 
-    pub fn start_block(&mut self, first_thread: u32) -> BlockOrder {
+    pub fn start_block(&mut self, first_thread: u32, shared: &mut [Region]) -> BlockOrder {
+        shared
+            .iter_mut()
+            .for_each(|region| region.history.abandon_copies());
         self.order
             .as_mut()
             .map(|order| order.start_block(first_thread))
@@ -197,7 +277,10 @@ impl<'a> Observers<'a> {
         }
     }
 
-    pub fn count_barrier(&mut self, pc: u32) {
+    pub fn barrier_opened(&mut self, pc: u32, thread: u32) {
+        if self.tracer.has_room() {
+            self.tracer.barrier(self.code, pc, thread);
+        }
         if let Some(counts) = &mut self.counts {
             counts.barrier(&self.code.kernel.code[pc as usize]);
         }

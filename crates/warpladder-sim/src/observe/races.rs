@@ -5,14 +5,19 @@
 
 use rustc_hash::FxHashMap;
 
+use super::in_flight::Copy;
 use super::order::{BlockOrder, Order, Published, WarpOrder};
 use super::pages::Pages;
 use super::{Access, Findings};
+use crate::exec::Registers;
 use crate::ir::{Action, Op, Scope, Strength};
-use crate::lanes::{WARP, has};
+use crate::lanes::{Mask, WARP, has, lanes};
 use crate::memory::Region;
 use crate::ptx::Space;
 use crate::{FaultKind, Finding};
+
+/// Set in the thread of a copy that is in flight, which not even its own thread follows.
+const IN_FLIGHT: u32 = 1 << 31;
 
 /// One access. Time zero stands for none.
 #[derive(Clone, Copy, Default)]
@@ -32,11 +37,36 @@ pub(crate) struct History {
     earlier_reads: Pages<Record>,
     /// By offset.
     published: FxHashMap<u32, Published>,
+    has_copies: bool,
 }
 
 impl History {
     pub fn is_blank(&self) -> bool {
         self.writes.is_empty() && self.reads.is_empty()
+    }
+
+    /// The lanes `on` have waited for `copy`, which becomes an ordinary write of theirs.
+    pub(super) fn land(&mut self, copy: &Copy, on: Mask, first_thread: u32, time: u32) {
+        let shift = 2 - self.fineness;
+        for lane in lanes(on) {
+            let (start, record) = (
+                copy.offsets[lane] as usize >> shift,
+                Record {
+                    thread: first_thread + lane as u32,
+                    time,
+                    pc: copy.pc,
+                },
+            );
+            (start..start + (usize::from(copy.bytes) >> shift))
+                .for_each(|cell| self.writes.set(cell, record));
+        }
+    }
+
+    /// A copy that the last block never waited for is not the next block's concern.
+    pub fn abandon_copies(&mut self) {
+        if self.has_copies {
+            *self = History::default();
+        }
     }
 
     #[cold]
@@ -89,6 +119,7 @@ impl Horizon {
 
 struct Checker<'c, 'a> {
     access: &'c Access<'c>,
+    registers: &'c Registers<'c>,
     horizon: Horizon,
     order: &'c mut Order,
     block: &'c BlockOrder,
@@ -98,6 +129,7 @@ struct Checker<'c, 'a> {
 
 pub(super) fn check(
     access: &Access<'_>,
+    registers: &Registers<'_>,
     region: &mut Region,
     order: &mut Order,
     block: &BlockOrder,
@@ -122,6 +154,7 @@ pub(super) fn check(
     };
     let mut checker = Checker {
         access,
+        registers,
         horizon,
         order,
         block,
@@ -132,6 +165,7 @@ pub(super) fn check(
     let is_strong = transfer.strength != Strength::Weak;
     match transfer.action {
         Action::Load => checker.each_cell(region, Checker::read),
+        _ if transfer.is_async => checker.each_cell(region, Checker::start_copy),
         _ => checker.each_cell(region, Checker::write),
     }
     if is_strong && transfer.action != Action::Load {
@@ -201,6 +235,19 @@ impl Checker<'_, '_> {
         region.history.writes.set(cell, me);
     }
 
+    fn start_copy(&mut self, region: &mut Region, cell: usize, me: Record) {
+        self.write(region, cell, me);
+        region.history.has_copies = true;
+        region.history.writes.set(
+            cell,
+            Record {
+                thread: me.thread | IN_FLIGHT,
+                time: u32::MAX,
+                ..me
+            },
+        );
+    }
+
     fn action_and_strength(&self, record: Record) -> (Action, Strength) {
         match self.findings.code.kernel.code[record.pc as usize].op {
             Op::Memory(transfer) => (transfer.action, transfer.strength),
@@ -241,8 +288,7 @@ impl Checker<'_, '_> {
             earlier.thread as usize % WARP,
             me.thread as usize % WARP,
         );
-        let agree =
-            |&slot: &u32| access.registers.words(slot)[a] == access.registers.words(slot)[b];
+        let agree = |&slot: &u32| self.registers.words(slot)[a] == self.registers.words(slot)[b];
         (earlier.pc, earlier.time) == (me.pc, me.time)
             && (earlier.thread ^ me.thread) < WARP as u32
             && has(access.lanes, a)
@@ -281,7 +327,8 @@ impl Checker<'_, '_> {
             .all(|&record| self.action_and_strength(record).0 != Action::Load);
         self.findings.fold(FaultKind::Race, [earlier.pc, me.pc], || {
             let (who, advice) = match (same_block, (earlier.thread ^ me.thread) < WARP as u32) {
-                (true, _) if both_write && earlier.pc == me.pc => ("threads of one block", "give each thread its own element, or use an atomic"),
+                _ if earlier.thread & IN_FLIGHT != 0 => ("accesses", "wait for the copy with cp.async.wait_group or wait_all, then pass a barrier, before using its destination"),
+(true, _) if both_write && earlier.pc == me.pc => ("threads of one block", "give each thread its own element, or use an atomic"),
                 (_, true) => ("lanes of one warp", "lanes need not move in step: put a warp sync or a barrier between the two accesses"),
                 (true, _) => ("warps of one block", "put a barrier between the two accesses, or write to a second buffer"),
                 _ if both_write => ("blocks", "give each block its own range of the output, or use an atomic"),
@@ -290,7 +337,7 @@ impl Checker<'_, '_> {
             let what = if both_write { "write" } else { "read and write" };
             Finding::new(FaultKind::Race, format!("two {who} {what} the same bytes, and nothing orders them"), advice)
                 .at(Some(region.place((cell << (2 - region.history.fineness)) as i64)))
-                .with(code.access_event(earlier.pc, earlier.thread))
+                .with(code.access_event(earlier.pc, earlier.thread & !IN_FLIGHT))
                 .with(code.access_event(me.pc, me.thread))
         });
     }

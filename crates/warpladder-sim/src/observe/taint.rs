@@ -114,6 +114,7 @@ impl Taint {
         match inst.op {
             Op::Alu(_) | Op::Scalar(_) | Op::Special(_) | Op::Parameter(_) => {}
             Op::Hint | Op::Sleep => return None,
+            Op::Product(_) => return branches(),
             Op::Memory(_) => {
                 return branches().or_else(|| self.misuse(&inst.src[..2], on, "an address"));
             }
@@ -121,7 +122,17 @@ impl Taint {
                 return branches().or_else(|| self.misuse(&inst.src[..1], on, "a member mask"));
             }
             _ => {
-                let misuse = branches().or_else(|| self.misuse(inst.srcs(), on, "a barrier"));
+                let misuse = branches().or_else(|| {
+                    self.misuse(
+                        inst.srcs(),
+                        on,
+                        if matches!(inst.op, Op::Barrier(_)) {
+                            "a barrier"
+                        } else {
+                            "a call"
+                        },
+                    )
+                });
                 inst.dsts().iter().for_each(|&slot| self.clear(slot, on));
                 return misuse;
             }
@@ -193,6 +204,41 @@ impl Taint {
             _ => !0,
         };
         [any.with_bits(bits); 2]
+    }
+
+    /// Each element of a product depends on its own addend, one row of A and one column of B.
+    pub fn product(&mut self, inst: &Inst) {
+        let Op::Product(product) = inst.op else {
+            return;
+        };
+        let (b, a) = inst.srcs()[4..].split_at(product.b_rows());
+        let is_double = product.input.is_wide();
+        let of_group = |slot: &Slot, group: usize| {
+            (4 * group..4 * group + 4).fold(Stain::default(), |all, lane| {
+                all.union(self.get(*slot, lane))
+            })
+        };
+        let results = [0, 1, 2, 3].map(|index| {
+            crate::lanes::each(|lane| {
+                let (half, column) = if is_double {
+                    (None, index / 2)
+                } else {
+                    (Some(index / 2), index % 2)
+                };
+                let row = a
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| half.is_none_or(|half| at % 2 == half))
+                    .map(|(_, slot)| of_group(slot, lane / 4));
+                let column = b.iter().map(|slot| of_group(slot, lane % 4 * 2 + column));
+                row.chain(column)
+                    .fold(self.get(inst.src[index], lane), Stain::union)
+                    .smeared()
+            })
+        });
+        for (&slot, stains) in inst.dsts().iter().zip(results) {
+            (0..WARP).for_each(|lane| self.set(slot, lane, stains[lane]));
+        }
     }
 
     /// A shuffle moves stains from `sources`. The result of any other depends on every member.

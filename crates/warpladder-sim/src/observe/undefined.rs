@@ -80,7 +80,7 @@ impl Undefined {
     }
 
     /// The offsets of the undefined bytes in `range`.
-    fn within(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+    pub fn within(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
         let range = if self.is_tracked() { range } else { 0..0 };
         chunks(range).flat_map(|(chunk, bits)| {
             lanes((self.bits[chunk] & bits).into()).map(move |bit| chunk * CHUNK + bit)
@@ -303,22 +303,18 @@ impl Loads {
                 "the host reads memory that nobody wrote",
                 advice,
             );
-            return Some(Report {
-                kernel: None,
-                seed,
-                findings: vec![finding.at(Some(result))],
-            });
+            return Some(Report::new(None, seed, vec![finding.at(Some(result))]));
         }
         let (site, place, load) = self.describe(origin);
         let message = format!("a value from unwritten memory reaches the host, in {result}");
         let finding = Finding::new(FaultKind::Uninitialized, message, ADVICE)
             .at(Some(place))
             .with(load);
-        Some(Report {
-            kernel: Some(site.code.kernel.name.clone()),
+        Some(Report::new(
+            Some(&site.code.kernel.name),
             seed,
-            findings: vec![finding],
-        })
+            vec![finding],
+        ))
     }
 }
 
