@@ -2,6 +2,10 @@
 
 mod control;
 mod counters;
+mod cuda;
 mod faults;
 mod harness;
+mod host;
+mod mutations;
 mod races;
+mod refusals;

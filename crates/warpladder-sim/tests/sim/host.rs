@@ -1,0 +1,173 @@
+//! Memory as the host sees it, and what a launch hands back.
+
+use warpladder_sim::{Config, Coverage, Error, FaultKind, Gpu, Launch, Module, StepKind};
+
+use crate::harness::{kernel, run, run_ptx};
+
+#[test]
+fn running_out_of_memory_leaves_the_device_usable() {
+    let mut gpu = Gpu::new(Config::default().memory_bytes(100));
+    let first = gpu.alloc(60).unwrap();
+    for bytes in [41, usize::MAX] {
+        assert!(matches!(
+            gpu.alloc(bytes),
+            Err(Error::OutOfMemory { available: 40, .. })
+        ));
+    }
+    gpu.free(first).unwrap();
+    gpu.alloc(100).unwrap();
+    assert_eq!(gpu.allocated_bytes(), 100);
+    assert!(gpu.free(first).is_err() && gpu.write(first, &[1]).is_err());
+}
+
+#[test]
+fn unwritten_bytes_stay_so_through_copies() {
+    let mut gpu = Gpu::new(Config::default());
+    let [a, b] = [(); 2].map(|()| gpu.alloc(40).unwrap());
+    gpu.write(a + 3, &[7; 30]).unwrap();
+    gpu.poison(a + 20, 1).unwrap();
+    gpu.fill(b, 0, 40).unwrap();
+    gpu.copy(b + 1, a + 2, 32).unwrap();
+    let unwritten: Vec<usize> = (0..40)
+        .filter(|&at| !gpu.written(b, 40).unwrap()[at])
+        .collect();
+    assert_eq!(unwritten, [1, 19, 32]);
+
+    let mut bytes = [0; 18];
+    gpu.read(b + 2, &mut bytes[..17]).unwrap();
+    assert_eq!(bytes[..17], [7; 17]);
+    gpu.read_partly_written(b + 2, &mut bytes).unwrap();
+    let Err(Error::Fault(report)) = gpu.read(b + 2, &mut bytes) else {
+        panic!("no fault")
+    };
+    assert_eq!(report.findings[0].place.as_ref().unwrap().offset, 19);
+    assert!(matches!(
+        gpu.read(b + 30, &mut bytes),
+        Err(Error::Invalid(_))
+    ));
+}
+
+#[test]
+fn an_unwritten_value_is_traced_back_through_launches() {
+    let module = Module::parse(&kernel("ld.global.u32 %v, [%fresh];")).unwrap();
+    let mut gpu = Gpu::new(Config::default());
+    let [a, b, c] = [(); 3].map(|()| gpu.alloc(4).unwrap());
+    gpu.label(a, "first");
+    let copy = |gpu: &mut Gpu, to: u64, from: u64| {
+        gpu.launch(
+            &module,
+            "test",
+            Launch::new([1; 3], [1; 3]),
+            &[&to.to_le_bytes(), &from.to_le_bytes()],
+        )
+    };
+    copy(&mut gpu, b, a).unwrap();
+    copy(&mut gpu, c, b).unwrap();
+    let Err(Error::Fault(report)) = gpu.read_partly_written(c, &mut [0; 4]) else {
+        panic!("no fault")
+    };
+    assert_eq!(report.findings[0].place.as_ref().unwrap().buffer, "`first`");
+
+    gpu.free(a).unwrap();
+    let Err(Error::Fault(report)) = copy(&mut gpu, b, a) else {
+        panic!("no fault")
+    };
+    assert_eq!(report.kind(), FaultKind::OutOfBounds);
+    assert!(report.findings[0].message.contains("freed"));
+}
+
+#[test]
+fn the_seed_decides_the_order_of_atomics() {
+    let tickets = |seed, shape| {
+        run_ptx(
+            Config::default().seed(seed),
+            shape,
+            &kernel("atom.add.u32 %v, [%out+4000], 1;"),
+        )
+        .unwrap()
+        .out
+    };
+    for shape in [[1, 32], [32, 1]] {
+        assert_eq!(tickets(1, shape), tickets(1, shape));
+        assert_ne!(tickets(1, shape), tickets(2, shape));
+    }
+}
+
+const SITES: &str = "
+//@file 1 crates/warpladder-device/src/shared.rs
+//@file 2 scan.rs
+//@site 1 2:9:1
+//@site 2 2:2:5 1
+//@site 3 1:40:9 2
+//@site 4 2:3:5 1
+//@site 5 1:50:9 4
+";
+
+#[test]
+fn a_report_shows_the_authors_lines_and_folds_repeats() {
+    let body = "//@ 3\nst.shared.u32 [%cell], %t;\n//@ 5\nld.shared.u32 %r0, [%tile];";
+    let Err(Error::Fault(report)) =
+        run_ptx(Config::default().seed(5), [1, 32], &(kernel(body) + SITES))
+    else {
+        panic!("no fault")
+    };
+    let source = |path: &str| {
+        (path == "scan.rs").then(|| "fn step() {\n  tile.set(t, t);\n  tile.get(0);".to_owned())
+    };
+    let expected = "\
+race: two lanes of one warp read and write the same bytes, and nothing orders them
+  at byte 0 of shared array `tile` (1024 bytes)
+  thread 0 of block 0 writes 4 bytes
+    --> scan.rs:2
+     |  tile.set(t, t);
+        called from scan.rs:9
+  thread 1 of block 0 reads 4 bytes
+    --> scan.rs:3
+     |  tile.get(0);
+        called from scan.rs:9
+  seen 31 times
+  help: lanes need not move in step: put a warp sync or a barrier between the two accesses
+
+in kernel `test`; seed 5 replays this run";
+    assert_eq!(report.render(source), expected);
+}
+
+#[test]
+fn a_trace_holds_the_first_steps_with_their_values() {
+    let body = "st.shared.u32 [%cell], %t; bar.sync 0; ld.shared.u32 %v, [%tile+8];";
+    assert!(run([1, 4], body).profile.trace.is_empty());
+    let trace = run_ptx(Config::default().trace(3), [1, 4], &kernel(body))
+        .unwrap()
+        .profile
+        .trace;
+    assert_eq!(
+        trace.iter().map(|step| step.kind).collect::<Vec<_>>(),
+        [StepKind::Store, StepKind::Barrier, StepKind::Load]
+    );
+    let (store, load) = (&trace[0].lanes[3], &trace[2].lanes[3]);
+    assert_eq!((store.thread, store.offset, store.value[0]), (3, 12, 3));
+    assert_eq!((load.thread, load.offset, load.value[0]), (3, 8, 2));
+}
+
+#[test]
+fn coverage_adds_up_across_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let ptx = kernel("setp.eq.u32 %p0, %nctaid.x, 1;\n@%p0 mov.u32 %v, 1;\n@!%p0 mov.u32 %v, 2;");
+    let missed_after = |blocks| {
+        run_ptx(Config::default().coverage(folder.path()), [blocks, 1], &ptx).unwrap();
+        let coverage = &Coverage::read(folder.path(), &Module::parse(&ptx).unwrap()).unwrap()[0];
+        assert_eq!(coverage.instructions, 13);
+        coverage
+            .missed
+            .iter()
+            .map(|&(line, _)| ptx.lines().nth(line as usize - 1).unwrap())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(missed_after(1), ["@!%p0 mov.u32 %v, 2;"]);
+    assert!(missed_after(2).is_empty());
+    let other = Module::parse(&kernel("")).unwrap();
+    assert_eq!(
+        Coverage::read(folder.path(), &other).unwrap()[0].executed,
+        0
+    );
+}
