@@ -30,11 +30,8 @@ fn compile(file: &str) -> Option<Module> {
             "WARPLADDER_REQUIRE_NVCC is set, and nvcc is not on PATH"
         );
         // Straight to the stream, since the harness hides what passing tests print.
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED: the tests of {file} need nvcc on PATH"
-        )
-        .unwrap();
+        let notice = format!("SKIPPED: the tests of {file} need nvcc on PATH\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     };
     assert!(
