@@ -100,9 +100,13 @@ impl<'a> Peers<'a> {
                 let best_ms = best
                     .as_ref()
                     .map_or(f64::INFINITY, |(best, _)| best.timing.ms);
-                let first = timer.by_events(problem, &mut |_| runner.enqueue())?;
-                // One call tells a hopeless contender, even with 100 ms allowed for loading it.
-                if first.as_secs_f64() * 1e3 > 3.0 * best_ms + 100.0 {
+                // A call or two tell a hopeless contender. The first also loads its kernels.
+                let mut once = || {
+                    timer
+                        .by_events(problem, &mut |_| runner.enqueue())
+                        .map(|time| time.as_secs_f64() * 1e3)
+                };
+                if once()? > 3.0 * best_ms + 100.0 || once()? > 3.0 * best_ms + 1.0 {
                     break;
                 }
                 let timing = timer.measure(problem, &mut |_| runner.enqueue())?;

@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::results::{Results, Row};
+use super::plot::{families, family_and_size};
+use super::results::{self, Results, Row, SimulatorSpeed};
 
 /// A heading, whether the column holds numbers, and its cells.
 type Column = (&'static str, bool, fn(&Row) -> String);
@@ -38,11 +39,10 @@ const TARGETS: Column = ("Required / goal", true, |row| {
     let Some(required) = row.required else {
         return String::new();
     };
-    let goal = row.goal.map_or("-".into(), |goal| goal.to_string());
-    let missed = row.ratio().is_some_and(|ratio| ratio < required);
-    format!(
-        "{required} / {goal}{}",
-        if missed { " (missed)" } else { "" }
+    targets(
+        required,
+        row.goal,
+        row.ratio().is_some_and(|ratio| ratio < required),
     )
 });
 
@@ -53,8 +53,12 @@ pub fn table(words: &[&str]) -> Result<String> {
     let (file, shown, columns): (_, fn(&Row) -> bool, &[Column]) = match *kind {
         "setup" => {
             return Ok(
-                Results::read("h100")?.map_or(NOT_MEASURED.into(), |results| setup(&results))
+                results::read("h100")?.map_or(NOT_MEASURED.into(), |results| setup(&results))
             );
+        }
+        "sizes" => return Ok(sizes(&results::rows("h100-sizes")?)),
+        "simulator" => {
+            return Ok(results::read("simulator")?.map_or(NOT_MEASURED.into(), simulator));
         }
         "summary" => ("h100", tuned, &[WORKLOAD, TIME, PEER, PEER_TIME, RATIO]),
         "tuned" => (
@@ -71,12 +75,12 @@ pub fn table(words: &[&str]) -> Result<String> {
         ),
         "tiles" => ("h100-tiles", |_| true, &[ID, VARIANT, TIME, FLOOR]),
         _ => {
-            bail!("no table is called `{kind}`: there are setup, summary, tuned, ladder and tiles")
+            bail!(
+                "no table is called `{kind}`: there are setup, summary, tuned, ladder, tiles, sizes and simulator"
+            )
         }
     };
-    let rows = Results::read(file)?
-        .map(|results| results.rows)
-        .unwrap_or_default();
+    let rows = results::rows(file)?;
     let asked_for = |row: &Row| {
         prefixes.is_empty() || prefixes.iter().any(|prefix| has_prefix(&row.id, prefix))
     };
@@ -113,6 +117,65 @@ fn setup(results: &Results) -> String {
     let peers: String = peers.collect();
     format!(
         "{card}, driver {driver}{peers}. A device copy reads and writes {copy_gb_per_s:.0} GB/s.\n"
+    )
+}
+
+/// The plot, and the size at which each family does worst.
+fn sizes(rows: &[Row]) -> String {
+    if rows.is_empty() {
+        return NOT_MEASURED.into();
+    }
+    let worst = |family: &[Row], ratio: fn(&Row) -> Option<f64>| {
+        let ratios = family
+            .iter()
+            .filter_map(|row| Some((ratio(row)?, family_and_size(row))));
+        let worst = ratios.min_by(|a, b| a.0.total_cmp(&b.0));
+        worst.map_or(String::new(), |(ratio, (_, variable, size))| {
+            format!("{}x at {variable} = {size}", figure(ratio))
+        })
+    };
+    let mut table = "![Time by size, beside the peer's](sizes.svg)\n\n\
+                     | Workload | Sizes | Least speed-up | By the wall clock |\n| --- | ---: | --- | --- |\n"
+        .to_string();
+    for family in families(rows) {
+        let name = family_and_size(&family[0]).0;
+        let by_events = worst(family, Row::ratio);
+        let by_wall_clock = worst(family, |row| Some(row.peer_wall_ms? / row.wall_ms?));
+        table += &format!(
+            "| `{name}` | {} | {by_events} | {by_wall_clock} |\n",
+            family.len()
+        );
+    }
+    table
+}
+
+fn simulator(SimulatorSpeed { processor, rows }: SimulatorSpeed) -> String {
+    let mut table = format!(
+        "| On one core of {processor} | Measured | Against | Ratio | Required / goal |\n| --- | ---: | --- | ---: | ---: |\n"
+    );
+    for results::Measure {
+        what,
+        measured,
+        against,
+        ratio,
+        required,
+        goal,
+    } in rows
+    {
+        let targets = targets(required, goal, ratio > required);
+        table += &format!(
+            "| {what} | {measured} | {against} | {}x | {targets} |\n",
+            figure(ratio)
+        );
+    }
+    table
+}
+
+fn targets(required: f64, goal: Option<f64>, missed: bool) -> String {
+    let goal = goal.map_or("-".into(), |goal| goal.to_string());
+    format!(
+        "{required} / {goal}{}",
+        if missed { " (missed)" } else { "" }
     )
 }
 

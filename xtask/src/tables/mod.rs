@@ -8,6 +8,7 @@
 //! ```
 
 mod markdown;
+mod plot;
 mod results;
 
 use std::fs;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 const OPENING: &str = "<!-- table:";
 const CLOSING: &str = "<!-- /table -->";
+const PLOT: &str = "book/src/reference/sizes.svg";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +37,10 @@ pub fn run(args: &Args) -> Result<()> {
             &filled.with_context(|| page.display().to_string())?,
             args,
         )?;
+    }
+    let sizes = results::rows("h100-sizes")?;
+    if !sizes.is_empty() {
+        update(&crate::root().join(PLOT), &plot::svg(&sizes)?, args)?;
     }
     Ok(())
 }

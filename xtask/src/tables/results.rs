@@ -5,6 +5,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 #[derive(Deserialize)]
 pub struct Results {
@@ -26,20 +27,44 @@ pub struct Row {
     pub scratch_bytes: u64,
     pub peer: Option<String>,
     pub peer_ms: Option<f64>,
+    pub wall_ms: Option<f64>,
+    pub peer_wall_ms: Option<f64>,
     pub required: Option<f64>,
     pub goal: Option<f64>,
     pub verified: bool,
 }
 
-impl Results {
-    /// Reads `benches/results/NAME.json`, if there is such a file.
-    pub fn read(name: &str) -> Result<Option<Self>> {
-        let path = crate::root().join(format!("benches/results/{name}.json"));
-        if !path.exists() {
-            return Ok(None);
-        }
-        serde_json::from_slice(&fs::read(&path)?).with_context(|| path.display().to_string())
+/// The simulator's own speed (see benches/src/sim_speed.rs).
+#[derive(Deserialize)]
+pub struct SimulatorSpeed {
+    pub processor: String,
+    pub rows: Vec<Measure>,
+}
+
+#[derive(Deserialize)]
+pub struct Measure {
+    pub what: String,
+    pub measured: String,
+    pub against: String,
+    pub ratio: f64,
+    pub required: f64,
+    pub goal: Option<f64>,
+}
+
+/// The rows of `benches/results/NAME.json`, or none if there is no such file.
+pub fn rows(name: &str) -> Result<Vec<Row>> {
+    Ok(read::<Results>(name)?
+        .map(|results| results.rows)
+        .unwrap_or_default())
+}
+
+/// Reads `benches/results/NAME.json`, if there is such a file.
+pub fn read<T: DeserializeOwned>(name: &str) -> Result<Option<T>> {
+    let path = crate::root().join(format!("benches/results/{name}.json"));
+    if !path.exists() {
+        return Ok(None);
     }
+    serde_json::from_slice(&fs::read(&path)?).with_context(|| path.display().to_string())
 }
 
 impl Row {

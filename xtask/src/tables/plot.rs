@@ -1,0 +1,101 @@
+//! The plot of the size sweep: one panel for each family of workloads.
+
+use anyhow::Result;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use super::results::Row;
+
+const PANEL: (u32, u32) = (440, 320);
+const OURS: RGBColor = RGBColor(0, 114, 178);
+const PEERS: RGBColor = RGBColor(213, 94, 0);
+
+/// A line's name, colour and opacity, and its time in a row.
+type Line = (&'static str, RGBColor, f64, fn(&Row) -> Option<f64>);
+
+const LINES: [Line; 4] = [
+    ("peer, wall clock", PEERS, 0.35, |row| row.peer_wall_ms),
+    ("tuned, wall clock", OURS, 0.35, |row| row.wall_ms),
+    ("peer", PEERS, 1.0, |row| row.peer_ms),
+    ("tuned", OURS, 1.0, |row| Some(row.ms)),
+];
+
+/// A row's family and its size, from an id such as `sort-u32-n1024`.
+pub fn family_and_size(row: &Row) -> (&str, &str, f64) {
+    let (family, last_word) = row.id.rsplit_once('-').unwrap_or(("", &row.id));
+    let variable = last_word.trim_end_matches(|c: char| c.is_ascii_digit());
+    (
+        family,
+        variable,
+        last_word[variable.len()..].parse().unwrap_or(1.0),
+    )
+}
+
+/// Runs of rows that differ only in size.
+pub fn families(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
+    rows.chunk_by(|a, b| family_and_size(a).0 == family_and_size(b).0)
+}
+
+pub fn svg(rows: &[Row]) -> Result<String> {
+    let down = families(rows).count().div_ceil(2);
+    let mut svg = String::new();
+    {
+        let page = SVGBackend::with_string(&mut svg, (2 * PANEL.0, down as u32 * PANEL.1))
+            .into_drawing_area();
+        page.fill(&WHITE)?;
+        for (area, family) in page.split_evenly((down, 2)).iter().zip(families(rows)) {
+            panel(area, family)?;
+        }
+        page.present()?;
+    }
+    Ok(svg)
+}
+
+fn panel(area: &DrawingArea<SVGBackend, Shift>, rows: &[Row]) -> Result<()> {
+    let (family, variable, _) = family_and_size(&rows[0]);
+    let x = |row: &Row| family_and_size(row).2.log2();
+    let span = |values: &mut dyn Iterator<Item = f64>| {
+        values.fold((f64::MAX, f64::MIN), |(low, high), value| {
+            (low.min(value), high.max(value))
+        })
+    };
+    let (left, right) = span(&mut rows.iter().map(x));
+    let (low, high) = span(
+        &mut LINES
+            .iter()
+            .flat_map(|&(.., time)| rows.iter().filter_map(time)),
+    );
+
+    let mut chart = ChartBuilder::on(area)
+        .caption(family, ("sans-serif", 18))
+        .margin(12)
+        .x_label_area_size(36)
+        .y_label_area_size(52)
+        .build_cartesian_2d(
+            left..right.max(left + 1.0),
+            (low / 1.5..high * 1.5).log_scale(),
+        )?;
+    (chart.configure_mesh().light_line_style(TRANSPARENT))
+        .x_desc(format!("log2 of {variable}"))
+        .y_desc("ms")
+        .x_label_formatter(&|log2| format!("{log2}"))
+        .y_label_formatter(&|ms| format!("{}", *ms as f32))
+        .draw()?;
+    for (name, colour, opacity, time) in LINES {
+        let style = colour.mix(opacity).stroke_width(2);
+        let points = rows
+            .iter()
+            .filter(|row| row.verified)
+            .filter_map(|row| Some((x(row), time(row)?)));
+        (chart
+            .draw_series(LineSeries::new(points, style))?
+            .label(name))
+        .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
+    }
+    (chart
+        .configure_series_labels()
+        .position(SeriesLabelPosition::UpperLeft))
+    .background_style(WHITE.mix(0.8))
+    .draw()?;
+    Ok(())
+}
