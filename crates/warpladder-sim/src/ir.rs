@@ -128,6 +128,8 @@ pub(crate) enum Alu {
     Max,
     MinSigned,
     MaxSigned,
+    Abs,
+    Div,
     CountOnes,
     LeadingZeros,
     Reverse,
@@ -169,7 +171,11 @@ pub(crate) enum Alu {
     SubF64,
     MulF64,
     FmaF64,
+    MinF32,
+    MaxF32,
     F32ToF64,
+    F64ToF32,
+    F32ToF16x2,
 }
 
 /// The outcomes for which a comparison holds.

@@ -43,13 +43,26 @@ pub(crate) fn each<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; 
 }
 
 /// The lanes for which `test` holds.
+#[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
 pub(crate) fn mask_where(test: impl Fn(usize) -> bool) -> Mask {
-    let mut mask = 0;
-    for lane in 0..WARP {
-        mask |= Mask::from(test(lane)) << lane;
+    (0..WARP).fold(0, |mask, lane| mask | Mask::from(test(lane)) << lane)
+}
+
+/// The lanes for which `test` holds. The compiler does not find `movemask` by itself.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn mask_where(test: impl Fn(usize) -> bool) -> Mask {
+    use std::arch::x86_64::{__m128i, _mm_movemask_epi8, _mm_packs_epi16, _mm_packs_epi32};
+
+    let flags = each(|lane| -i32::from(test(lane)));
+    // SAFETY: both arrays are 128 plain bytes, and every x86-64 processor has SSE2.
+    unsafe {
+        let [a, b, c, d, e, f, g, h] = std::mem::transmute::<[i32; WARP], [__m128i; 8]>(flags);
+        let low = _mm_packs_epi16(_mm_packs_epi32(a, b), _mm_packs_epi32(c, d));
+        let high = _mm_packs_epi16(_mm_packs_epi32(e, f), _mm_packs_epi32(g, h));
+        (_mm_movemask_epi8(low) | _mm_movemask_epi8(high) << 16) as Mask
     }
-    mask
 }
 
 #[inline(always)]
@@ -79,36 +92,38 @@ pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The order in which the lanes of one instruction take their turns at memory.
+/// The order in which the lanes of one instruction take their turns at memory: by a rotation and
+/// an xor of their numbers.
 #[derive(Clone, Copy)]
 pub(crate) struct LaneOrder {
     start: u8,
-    /// Odd, so that every lane comes once.
-    step: u8,
     flip: u8,
 }
 
 impl LaneOrder {
-    pub const RISING: LaneOrder = LaneOrder {
-        start: 0,
-        step: 1,
-        flip: 0,
-    };
+    pub const RISING: LaneOrder = LaneOrder { start: 0, flip: 0 };
 
     pub fn shuffled(random: u64) -> LaneOrder {
-        let [start, step, flip, ..] = random.to_le_bytes();
+        let [start, flip, ..] = random.to_le_bytes();
         LaneOrder {
-            start,
-            step: step | 1,
-            flip,
+            start: start % WARP as u8,
+            flip: flip % WARP as u8,
         }
     }
 
     #[inline(always)]
     pub fn of(self, mask: Mask) -> impl Iterator<Item = usize> {
-        let [start, step, flip] = [self.start, self.step, self.flip].map(usize::from);
-        (0..WARP)
-            .map(move |turn| ((start + turn * step) ^ flip) % WARP)
-            .filter(move |&lane| has(mask, lane))
+        let (start, flip) = (usize::from(self.start), usize::from(self.flip));
+        let mut turns = mask.rotate_right(self.start.into());
+        if flip != 0 {
+            for (bit, lower) in [0x5555_5555, 0x3333_3333, 0x0f0f_0f0f, 0x00ff_00ff, 0xffff]
+                .into_iter()
+                .enumerate()
+            {
+                let swapped = (turns & lower) << (1 << bit) | (turns >> (1 << bit)) & lower;
+                turns = if flip >> bit & 1 == 1 { swapped } else { turns };
+            }
+        }
+        lanes(turns).map(move |turn| ((turn ^ flip) + start) % WARP)
     }
 }

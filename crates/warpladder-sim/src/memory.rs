@@ -26,6 +26,11 @@ pub(crate) mod address {
         (array as u64 + 1) << SHARED_SHIFT
     }
 
+    /// The inverse of [`shared`]; out of range for an address below the first array.
+    pub fn shared_array(address: u64) -> usize {
+        ((address as u32 >> SHARED_SHIFT) as usize).wrapping_sub(1)
+    }
+
     pub fn local(offset: usize) -> u64 {
         u64::from(LOCAL) << 32 | offset as u64
     }

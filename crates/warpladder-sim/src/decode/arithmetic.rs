@@ -375,6 +375,8 @@ fn vector_form(name: &str, m: &mut Modifiers<'_>) -> Option<(Alu, Type, usize)> 
         ("max", Unsigned(32)) => (Alu::Max, 2),
         ("min", Signed(32)) => (Alu::MinSigned, 2),
         ("max", Signed(32)) => (Alu::MaxSigned, 2),
+        ("abs", Signed(32)) => (Alu::Abs, 1),
+        ("div", Unsigned(32)) => (Alu::Div, 2),
         ("popc", Unsigned(32)) => (Alu::CountOnes, 1),
         ("clz", Unsigned(32)) => (Alu::LeadingZeros, 1),
         ("brev", Unsigned(32)) => (Alu::Reverse, 1),
@@ -395,6 +397,8 @@ fn vector_form(name: &str, m: &mut Modifiers<'_>) -> Option<(Alu, Type, usize)> 
         ("mul", F32) => (Alu::MulF32, 2),
         ("fma" | "mad", F32) => (Alu::FmaF32, 3),
         ("div", F32) => (Alu::DivF32, 2),
+        ("min", F32) => (Alu::MinF32, 2),
+        ("max", F32) => (Alu::MaxF32, 2),
         ("sqrt", F32) => {
             m.take("approx");
             (

@@ -269,12 +269,6 @@ impl Decoder<'_> {
         if m.is_empty() && to.is_integer() && from.is_integer() {
             return self.convert_integer(to, from, operands);
         }
-        if m.is_empty() && (to, from) == (Type::F64, Type::F32) {
-            let [d, a] = exactly(operands)?;
-            let (d, [a, _]) = (self.destination(d, to)?, self.source(a, from)?);
-            self.emit(Op::Alu(Alu::F32ToF64), &d, &[a]);
-            return Ok(());
-        }
         let integral = m.choose(&[
             ("rni", Round::NearestEven),
             ("rzi", Round::Zero),
@@ -302,6 +296,26 @@ impl Decoder<'_> {
             let [d, a] = exactly(operands)?;
             (d, self.source(a, from)?.to_vec())
         };
+        let is_plain = scalar
+            == Scalar::plain(
+                Function::Convert {
+                    from,
+                    integral: false,
+                },
+                to,
+            );
+        let vector_form = match (to, from) {
+            (Type::F64, Type::F32) => Some((Alu::F32ToF64, vec![srcs[0]])),
+            (Type::F32, Type::F64) => Some((Alu::F64ToF32, srcs.clone())),
+            (Type::F16, Type::F32) => Some((Alu::F32ToF16x2, vec![ZERO, srcs[0]])),
+            (Type::F16x2, Type::F32) => Some((Alu::F32ToF16x2, vec![srcs[0], srcs[2]])),
+            _ => None,
+        };
+        if let Some((alu, srcs)) = vector_form.filter(|_| is_plain) {
+            let d = self.destination(d, to)?;
+            self.emit(Op::Alu(alu), &d, &srcs);
+            return Ok(());
+        }
         let register = self.register(d, to)?;
         let d: Vec<_> = std::iter::once(register.low).chain(register.high).collect();
         self.emit(Op::Scalar(scalar), &d, &srcs);

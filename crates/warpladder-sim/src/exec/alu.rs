@@ -16,18 +16,36 @@ impl Relation {
         when(0, less) | when(1, equal) | when(2, greater) | when(3, unordered)
     }
 
+    /// For values that are never unordered, one comparison is enough.
     #[inline(always)]
-    fn holds<T: PartialOrd>(self, a: impl Fn(usize) -> T, b: impl Fn(usize) -> T) -> Mask {
-        let [less, equal, greater, unordered] =
-            [0, 1, 2, 3].map(|outcome| has(self.0.into(), outcome));
-        mask_where(|lane| {
-            let (a, b) = (a(lane), b(lane));
-            let (below, same, above) = (a < b, a == b, a > b);
-            (below & less)
-                | (same & equal)
-                | (above & greater)
-                | (!(below | same | above) & unordered)
-        })
+    fn of_integers<T: Ord>(self, a: impl Fn(usize) -> T, b: impl Fn(usize) -> T) -> Mask {
+        let (less, equal, greater) = (
+            has(self.0.into(), 0),
+            has(self.0.into(), 1),
+            has(self.0.into(), 2),
+        );
+        let (lanes, wanted) = if less == greater {
+            (mask_where(|lane| a(lane) == b(lane)), equal)
+        } else if equal == greater {
+            (mask_where(|lane| a(lane) < b(lane)), less)
+        } else {
+            (mask_where(|lane| a(lane) > b(lane)), greater)
+        };
+        if wanted { lanes } else { !lanes }
+    }
+
+    #[inline(always)]
+    fn of_floats<T: PartialOrd>(self, a: impl Fn(usize) -> T, b: impl Fn(usize) -> T) -> Mask {
+        let (at_most, at_least) = (
+            mask_where(|lane| a(lane) <= b(lane)),
+            mask_where(|lane| a(lane) >= b(lane)),
+        );
+        self.choose(
+            at_most & !at_least,
+            at_most & at_least,
+            at_least & !at_most,
+            !(at_most | at_least),
+        )
     }
 }
 
@@ -74,6 +92,37 @@ fn single(value: f32) -> u32 {
         NAN_F32
     } else {
         value.to_bits()
+    }
+}
+
+/// The least or greatest of two floats, where a NaN gives way and -0 is less than 0.
+#[inline(always)]
+fn extreme(a: u32, b: u32, choose: impl Fn(i32, i32) -> i32) -> u32 {
+    // Its own inverse, which makes floats compare as integers.
+    let rank = |bits: u32| (bits ^ (bits as i32 >> 31) as u32 >> 1) as i32;
+    let unless_nan = |bits: u32, other: u32| {
+        if f32::from_bits(bits).is_nan() {
+            other
+        } else {
+            bits
+        }
+    };
+    single(f32::from_bits(
+        rank(choose(rank(unless_nan(a, b)), rank(unless_nan(b, a))) as u32) as u32,
+    ))
+}
+
+/// Rounds to the nearest half-precision value.
+#[inline(always)]
+fn to_half(value: f32) -> u32 {
+    let (sign, size) = (value.to_bits() >> 16 & 0x8000, value.abs().min(65_536.0));
+    // Adding a number whose last bit weighs what the half's does makes the host do the rounding.
+    let scale = (size.to_bits() & 0x7f80_0000).max((127 - 14) << 23);
+    let units = (size + f32::from_bits(scale + (13 << 23))).to_bits() & 0xfff;
+    if value.is_nan() {
+        0x7fff
+    } else {
+        sign | (((scale >> 13) - ((127 - 14) << 10)) + units)
     }
 }
 
@@ -126,6 +175,8 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
         Alu::Max => words!(|l| a[l].max(b[l])),
         Alu::MinSigned => words!(|l| (a[l] as i32).min(b[l] as i32) as u32),
         Alu::MaxSigned => words!(|l| (a[l] as i32).max(b[l] as i32) as u32),
+        Alu::Abs => words!(|l| (a[l] as i32).unsigned_abs()),
+        Alu::Div => words!(|l| a[l].checked_div(b[l]).unwrap_or(!0)),
         Alu::CountOnes => words!(|l| a[l].count_ones()),
         Alu::LeadingZeros => words!(|l| a[l].leading_zeros()),
         Alu::Reverse => words!(|l| a[l].reverse_bits()),
@@ -189,9 +240,9 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
             pairs!(|l| (a[l] as i64 >> by[l].min(63)) as u64)
         }
 
-        Alu::Compare(relation) => predicate!(relation.holds(|l| a[l], |l| b[l])),
+        Alu::Compare(relation) => predicate!(relation.of_integers(|l| a[l], |l| b[l])),
         Alu::CompareSigned(relation) => {
-            predicate!(relation.holds(|l| a[l] as i32, |l| b[l] as i32))
+            predicate!(relation.of_integers(|l| a[l] as i32, |l| b[l] as i32))
         }
         Alu::Compare64(relation) | Alu::CompareSigned64(relation) => {
             let bias = if op == Alu::Compare64(relation) {
@@ -208,12 +259,14 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
                     high as i32 ^ bias
                 }
             };
-            predicate!(relation.holds(|l| deciding(a[l], b[l], l), |l| deciding(c[l], d[l], l)))
+            predicate!(
+                relation.of_integers(|l| deciding(a[l], b[l], l), |l| deciding(c[l], d[l], l))
+            )
         }
-        Alu::CompareF32(relation) => predicate!(relation.holds(x, y)),
+        Alu::CompareF32(relation) => predicate!(relation.of_floats(x, y)),
         Alu::CompareF64(relation) => {
             let (a, b) = (pair(0), pair(2));
-            predicate!(relation.holds(|l| double(a[l]), |l| double(b[l])))
+            predicate!(relation.of_floats(|l| double(a[l]), |l| double(b[l])))
         }
         Alu::PredicateAnd => predicate!(a[0] & b[0]),
         Alu::PredicateOr => predicate!(a[0] | b[0]),
@@ -253,6 +306,13 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
             let (a, b, c) = (pair(0), pair(2), pair(4));
             pairs!(|l| double(a[l]).mul_add(double(b[l]), double(c[l])).to_bits())
         }
+        Alu::MinF32 => words!(|l| extreme(a[l], b[l], i32::min)),
+        Alu::MaxF32 => words!(|l| extreme(a[l], b[l], i32::max)),
+        Alu::F64ToF32 => {
+            let a = pair(0);
+            words!(|l| (double(a[l]) as f32).to_bits())
+        }
+        Alu::F32ToF16x2 => words!(|l| to_half(x(l)) << 16 | to_half(y(l))),
         Alu::F32ToF64 => pairs!(|l| f64::from(x(l)).to_bits()),
     }
 }

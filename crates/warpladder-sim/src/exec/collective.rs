@@ -4,7 +4,7 @@
 use super::warp::{Path, State, Warp};
 use super::{Machine, scalar};
 use crate::ir::{Collective, Op, Shuffle};
-use crate::lanes::{Mask, WARP, each, first, has, lanes, mask_where};
+use crate::lanes::{Mask, WARP, each, first, lanes, mask_where};
 use crate::{Checks, FaultKind, Finding};
 
 pub(super) const MASK_ADVICE: &str = "every lane named in the mask must reach the instruction: move it out of the branch, or name only the lanes that take the branch";
@@ -197,39 +197,40 @@ fn evaluate(op: Collective, [_, a, b, c]: Operands<'_>, votes: Mask, on: Mask) -
                 false,
             )
         }
-        Collective::Shuffle(mode) => {
-            let segment = each(|lane| c[lane] >> 8 & 31);
-            let limit = each(|lane| {
-                ((lane as u32 & segment[lane]) | (c[lane] & 31 & !segment[lane])) as i32
-            });
-            let wanted = each(|lane| {
-                let (me, b) = (lane as u32, b[lane] & 31);
-                (match mode {
-                    Shuffle::Up => me.wrapping_sub(b),
-                    Shuffle::Down => me + b,
-                    Shuffle::Butterfly => me ^ b,
-                    Shuffle::Index => (me & segment[lane]) | (b & !segment[lane]),
-                }) as i32
-            });
-            let holds = mask_where(|lane| {
-                if mode == Shuffle::Up {
-                    wanted[lane] >= limit[lane]
-                } else {
-                    wanted[lane] <= limit[lane]
-                }
-            });
-            let sources = each(|lane| {
-                if has(holds, lane) {
-                    wanted[lane] as u32
-                } else {
-                    lane as u32
-                }
-            });
-            Outcome {
-                values: each(|lane| a[sources[lane] as usize % WARP]),
-                holds,
-                sources: Some(sources),
-            }
-        }
+        Collective::Shuffle(mode) => shuffle(mode, a, b, c),
+    }
+}
+
+/// `bounds` holds the last lane of a segment, and from bit 8, the bits that name the segment.
+#[inline(always)]
+fn shuffle(mode: Shuffle, values: &[u32; WARP], by: &[u32; WARP], bounds: &[u32; WARP]) -> Outcome {
+    let (me, by, segment) = (
+        each(|lane| lane as i32),
+        each(|lane| by[lane] as i32 & 31),
+        each(|lane| (bounds[lane] >> 8 & 31) as i32),
+    );
+    let limit =
+        each(|lane| (me[lane] & segment[lane]) | (bounds[lane] as i32 & 31 & !segment[lane]));
+    let wanted = match mode {
+        Shuffle::Up => each(|lane| me[lane] - by[lane]),
+        Shuffle::Down => each(|lane| me[lane] + by[lane]),
+        Shuffle::Butterfly => each(|lane| me[lane] ^ by[lane]),
+        Shuffle::Index => each(|lane| (me[lane] & segment[lane]) | (by[lane] & !segment[lane])),
+    };
+    // Inverting both sides turns "at least the limit" into "at most".
+    let flip = -i32::from(mode == Shuffle::Up);
+    let is_inside = |lane: usize| wanted[lane] ^ flip <= limit[lane] ^ flip;
+    let sources = each(|lane| {
+        (if is_inside(lane) {
+            wanted[lane]
+        } else {
+            me[lane]
+        }) as u32
+            % WARP as u32
+    });
+    Outcome {
+        values: each(|lane| values[sources[lane] as usize % WARP]),
+        holds: mask_where(is_inside),
+        sources: Some(sources),
     }
 }

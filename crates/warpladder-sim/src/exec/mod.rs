@@ -2,6 +2,7 @@
 
 pub(crate) mod alu;
 mod barrier;
+mod bytes;
 mod collective;
 mod float;
 mod matrix;
@@ -10,6 +11,7 @@ mod progress;
 mod registers;
 mod scalar;
 mod step;
+mod stray;
 mod transfer;
 mod warp;
 

@@ -26,9 +26,7 @@ impl Machine<'_> {
         let (offset, frame) = (at as u32 as usize, self.kernel.local_bytes);
         let bytes = match (at >> 32) as u32 {
             address::SHARED => {
-                let region = block
-                    .shared
-                    .get((offset >> address::SHARED_SHIFT).wrapping_sub(1));
+                let region = block.shared.get(address::shared_array(at));
                 region.and_then(|region| region.bytes.get(offset % (1 << address::SHARED_SHIFT)..))
             }
             address::LOCAL => warp.local.bytes[lane * frame..][..frame].get(offset..),

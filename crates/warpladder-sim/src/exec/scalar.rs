@@ -8,10 +8,16 @@ use crate::ptx::Type;
 
 #[inline(never)]
 pub(super) fn run(op: Scalar, inst: &Inst, on: Mask, registers: &mut Registers<'_>) {
-    let sources = [0, 2, 4, 6].map(|at| registers.pairs(inst.src[at], inst.src[at + 1]));
+    let mut sources = [[0; 4]; WARP];
+    for (index, pair) in inst.srcs().chunks(2).enumerate() {
+        sources
+            .iter_mut()
+            .zip(registers.pairs(pair[0], pair[1]))
+            .for_each(|(of_lane, value)| of_lane[index] = value);
+    }
     let mut results = [0; WARP];
     for lane in lanes(on) {
-        results[lane] = evaluate(op, [0, 1, 2, 3].map(|source| sources[source][lane]));
+        results[lane] = evaluate(op, sources[lane]);
     }
     for (word, &slot) in inst.dsts().iter().enumerate() {
         registers.set_words(
@@ -66,7 +72,11 @@ fn holds<T: PartialOrd>(relation: Relation, a: T, b: T) -> bool {
 
 fn integer(op: Scalar, sources: [u64; 4]) -> u128 {
     let (ty, width) = (op.ty, op.ty.bits());
-    let [a, b, c, _] = sources.map(|bits| number(bits, ty));
+    let (a, b, c) = (
+        number(sources[0], ty),
+        number(sources[1], ty),
+        number(sources[2], ty),
+    );
     let ones = |count: u32| (1i128 << count.min(64)) - 1;
     let all = ones(width);
     let with_carry = |sum: i128| (sum & all | (sum >> width & 1) << 64) as u128;

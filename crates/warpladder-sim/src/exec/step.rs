@@ -44,7 +44,11 @@ impl Machine<'_> {
         'paths: while let Some((mut pc, path, join)) = warp.take_path() {
             while pc < join && self.instructions < end {
                 let inst = &code[pc as usize];
-                let on = path & (warp.registers.predicate(inst.guard) ^ inst.guard_flip);
+                let on = if inst.is_guarded() {
+                    path & (warp.registers.predicate(inst.guard) ^ inst.guard_flip)
+                } else {
+                    path
+                };
                 self.instructions += 1;
                 self.observers.instruction(
                     pc,

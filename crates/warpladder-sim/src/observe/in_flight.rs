@@ -2,7 +2,7 @@
 
 use crate::lanes::{Mask, WARP, lanes, mask_where};
 
-pub(super) struct Copy {
+pub(super) struct AsyncCopy {
     pub pc: u32,
     /// Which of the block's shared arrays it writes.
     pub array: usize,
@@ -15,7 +15,7 @@ pub(super) struct Copy {
 
 #[derive(Default)]
 pub(super) struct InFlight {
-    pub copies: Vec<Copy>,
+    pub copies: Vec<AsyncCopy>,
     /// How many groups each lane has committed.
     pub groups: [u32; WARP],
 }
@@ -26,7 +26,7 @@ impl InFlight {
     }
 
     /// Ends the copies of the lanes `on`, but for their `left` newest groups.
-    pub fn wait(&mut self, on: Mask, left: u32, mut land: impl FnMut(&Copy, Mask)) {
+    pub fn wait(&mut self, on: Mask, left: u32, mut land: impl FnMut(&AsyncCopy, Mask)) {
         self.copies.retain_mut(|copy| {
             let landed =
                 copy.lanes & on & mask_where(|lane| self.groups[lane] - copy.groups[lane] > left);

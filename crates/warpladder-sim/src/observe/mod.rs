@@ -2,6 +2,7 @@
 
 mod counts;
 mod findings;
+mod history;
 mod in_flight;
 mod order;
 mod pages;
@@ -12,10 +13,11 @@ mod undefined;
 
 use self::counts::Counts;
 pub(crate) use self::findings::{Code, Findings, source_chain};
-use self::in_flight::{Copy, InFlight};
+pub(crate) use self::history::History;
+use self::in_flight::{AsyncCopy, InFlight};
 pub(crate) use self::order::{BlockOrder, Knowledge};
 use self::order::{Order, WarpOrder};
-pub(crate) use self::races::History;
+use self::races::Checker;
 use self::taint::Taint;
 use self::tracer::Tracer;
 pub(crate) use self::undefined::{Loads, Undefined};
@@ -175,19 +177,19 @@ impl<'a> Observers<'a> {
             if access.space == Space::Global && region.history.is_blank() {
                 self.touched.push((access.start >> 32) as u32);
             }
-            races::check(
+            Checker {
                 access,
                 registers,
-                region,
                 order,
                 block,
-                &mut watch.order,
-                &mut self.findings,
-            );
+                warp: &mut watch.order,
+                findings: &mut self.findings,
+            }
+            .check(region);
             if access.transfer.is_async {
                 let in_flight = watch.in_flight.get_or_insert_default();
-                let array = (access.start as u32 >> address::SHARED_SHIFT) as usize - 1;
-                in_flight.copies.push(Copy {
+                let array = address::shared_array(access.start);
+                in_flight.copies.push(AsyncCopy {
                     pc: access.pc,
                     array,
                     offsets: *access.offsets,

@@ -38,12 +38,4 @@ impl<T: Copy + Default> Pages<T> {
         }
         self.0[index / PAGE].insert(Box::new([T::default(); PAGE]))[index % PAGE] = value;
     }
-
-    /// Repeats every item `times` times.
-    pub fn stretch(&mut self, times: usize) {
-        for (number, page) in std::mem::take(&mut self.0).into_iter().enumerate() {
-            let Some(page) = page else { continue };
-            (0..PAGE * times).for_each(|at| self.set(number * PAGE * times + at, page[at / times]));
-        }
-    }
 }

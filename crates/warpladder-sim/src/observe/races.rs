@@ -1,88 +1,28 @@
 //! Finds pairs of accesses to the same bytes that nothing orders.
-//!
-//! Each word remembers its last write, its last read, and the one earlier read that is hardest to
-//! be ordered after. A region that sees narrower accesses switches to narrower cells.
 
 use rustc_hash::FxHashMap;
 
-use super::in_flight::Copy;
+use super::history::{PAGE_BYTES, Page, Record};
 use super::order::{BlockOrder, Order, Published, WarpOrder};
-use super::pages::Pages;
 use super::{Access, Findings};
 use crate::exec::Registers;
 use crate::ir::{Action, Op, Scope, Strength};
-use crate::lanes::{Mask, WARP, has, lanes};
+use crate::lanes::{WARP, has};
 use crate::memory::Region;
 use crate::ptx::Space;
-use crate::{FaultKind, Finding};
+use crate::{FaultKind, Finding, Place};
 
-/// Set in the thread of a copy that is in flight, which not even its own thread follows.
-const IN_FLIGHT: u32 = 1 << 31;
-
-/// One access. Time zero stands for none.
-#[derive(Clone, Copy, Default)]
-struct Record {
-    thread: u32,
-    time: u32,
-    pc: u32,
-}
-
-/// The accesses to one region in this launch.
-#[derive(Default)]
-pub(crate) struct History {
-    /// A cell is `4 >> fineness` bytes.
-    fineness: u32,
-    writes: Pages<Record>,
-    reads: Pages<Record>,
-    earlier_reads: Pages<Record>,
-    /// By offset.
-    published: FxHashMap<u32, Published>,
-    has_copies: bool,
-}
-
-impl History {
-    pub fn is_blank(&self) -> bool {
-        self.writes.is_empty() && self.reads.is_empty()
-    }
-
-    /// The lanes `on` have waited for `copy`, which becomes an ordinary write of theirs.
-    pub(super) fn land(&mut self, copy: &Copy, on: Mask, first_thread: u32, time: u32) {
-        let shift = 2 - self.fineness;
-        for lane in lanes(on) {
-            let (start, record) = (
-                copy.offsets[lane] as usize >> shift,
-                Record {
-                    thread: first_thread + lane as u32,
-                    time,
-                    pc: copy.pc,
-                },
-            );
-            (start..start + (usize::from(copy.bytes) >> shift))
-                .for_each(|cell| self.writes.set(cell, record));
-        }
-    }
-
-    /// A copy that the last block never waited for is not the next block's concern.
-    pub fn abandon_copies(&mut self) {
-        if self.has_copies {
-            *self = History::default();
-        }
-    }
-
-    #[cold]
-    fn refine(&mut self, fineness: u32) {
-        for pages in [&mut self.writes, &mut self.reads, &mut self.earlier_reads] {
-            pages.stretch(1 << (fineness - self.fineness));
-        }
-        self.fineness = fineness;
-    }
+#[inline(always)]
+fn same_warp(a: u32, b: u32) -> bool {
+    (a ^ b) < WARP as u32
 }
 
 /// The syncs that order most accesses, and cost one comparison each.
 #[derive(Clone, Copy)]
 struct Horizon {
+    /// Every access before this time is ordered, whoever made it.
+    settled: u32,
     block_start: u32,
-    /// Shared memory holds only this block's records and older ones, so any thread counts.
     block_span: u32,
     block_synced: u32,
     warp_synced: u32,
@@ -96,189 +36,224 @@ impl Horizon {
 
     #[inline(always)]
     fn orders(self, record: Record, me: u32) -> bool {
-        let synced = if (record.thread ^ me) < WARP as u32 {
-            self.warp_synced
-        } else if self.in_block(record.thread) {
-            self.block_synced
-        } else {
-            1
-        };
-        (record.time < synced) | (record.thread == me)
+        record.time < self.settled
+            || record.thread == me
+            || (self.in_block(record.thread) & (record.time < self.block_synced))
+                | (same_warp(record.thread, me) & (record.time < self.warp_synced))
     }
 
-    /// Zero for a record that is ordered before `me`; more, the wider the sync that it would take.
     #[inline(always)]
-    fn distance(self, record: Record, me: u32) -> u32 {
-        if self.orders(record, me) {
-            return 0;
-        }
-        1 + u32::from((record.thread ^ me) >= WARP as u32)
-            + u32::from(!self.in_block(record.thread))
+    fn excuses(self, earlier: Record, me: Record) -> bool {
+        earlier.tag & me.tag & Record::ATOMIC != 0 || self.orders(earlier, me.thread)
+    }
+
+    /// How wide a sync it takes to order `thread` before `me`.
+    #[inline(always)]
+    fn distance(self, thread: u32, me: u32) -> u32 {
+        u32::from(!same_warp(thread, me)) + u32::from(!self.in_block(thread))
     }
 }
 
-struct Checker<'c, 'a> {
-    access: &'c Access<'c>,
-    registers: &'c Registers<'c>,
-    horizon: Horizon,
-    order: &'c mut Order,
-    block: &'c BlockOrder,
-    warp: &'c mut WarpOrder,
-    findings: &'c mut Findings<'a>,
-}
-
-pub(super) fn check(
-    access: &Access<'_>,
-    registers: &Registers<'_>,
-    region: &mut Region,
-    order: &mut Order,
-    block: &BlockOrder,
-    warp: &mut WarpOrder,
-    findings: &mut Findings<'_>,
-) {
-    let transfer = access.transfer;
-    let fineness = 2u32.saturating_sub(transfer.bytes.ilog2());
-    if fineness > region.history.fineness {
-        region.history.refine(fineness);
-    }
-    let (block_start, block_span) = if access.space == Space::Shared {
-        (0, u32::MAX)
-    } else {
-        (block.first_thread, order.block_span)
-    };
-    let horizon = Horizon {
-        block_start,
-        block_span,
-        block_synced: block.synced,
-        warp_synced: warp.synced.max(block.synced),
-    };
-    let mut checker = Checker {
-        access,
-        registers,
-        horizon,
-        order,
-        block,
-        warp,
-        findings,
-    };
-
-    let is_strong = transfer.strength != Strength::Weak;
-    match transfer.action {
-        Action::Load => checker.each_cell(region, Checker::read),
-        _ if transfer.is_async => checker.each_cell(region, Checker::start_copy),
-        _ => checker.each_cell(region, Checker::write),
-    }
-    if is_strong && transfer.action != Action::Load {
-        // So that a read's time tells whether it saw this write.
-        checker.order.tick();
-    }
-    let may_publish = transfer.release
-        || (is_strong && transfer.action != Action::Load && checker.warp.may_have_fenced());
-    if may_publish || !region.history.published.is_empty() {
-        checker.synchronize(&mut region.history.published);
-    }
+pub(super) struct Checker<'c, 'a> {
+    pub access: &'c Access<'c>,
+    pub registers: &'c Registers<'c>,
+    pub order: &'c mut Order,
+    pub block: &'c BlockOrder,
+    pub warp: &'c mut WarpOrder,
+    pub findings: &'c mut Findings<'a>,
 }
 
 impl Checker<'_, '_> {
+    #[inline(never)]
+    pub fn check(&mut self, region: &mut Region) {
+        let (transfer, horizon) = (self.access.transfer, self.horizon());
+        match transfer.action {
+            Action::Load => self.each_cell(
+                region,
+                |page, cell, me| horizon.excuses(page.writes.get(cell), me),
+                |page, cell, me| {
+                    let last = page.reads.get(cell);
+                    if !horizon.orders(last, me.thread) {
+                        let kept = page.earlier_reads.get(cell);
+                        if horizon.orders(kept, me.thread)
+                            | (horizon.distance(last.thread, me.thread)
+                                >= horizon.distance(kept.thread, me.thread))
+                        {
+                            page.earlier_reads.set(cell, last, page.shift);
+                        }
+                    }
+                    page.reads.set(cell, me, page.shift);
+                },
+            ),
+            _ => {
+                let (flag, time) = if transfer.is_async {
+                    (Record::IN_FLIGHT, u32::MAX)
+                } else {
+                    (0, self.order.now)
+                };
+                region.history.has_copies |= transfer.is_async;
+                let is_clear = |page: &Page, cell, me| {
+                    horizon.excuses(page.writes.get(cell), me)
+                        && horizon.excuses(page.reads.get(cell), me)
+                        && horizon.excuses(page.earlier_reads.get(cell), me)
+                };
+                self.each_cell(region, is_clear, |page, cell, me| {
+                    page.writes.set(
+                        cell,
+                        Record {
+                            thread: me.thread | flag,
+                            time,
+                            ..me
+                        },
+                        page.shift,
+                    )
+                });
+            }
+        }
+        let is_strong_write =
+            transfer.strength != Strength::Weak && transfer.action != Action::Load;
+        if is_strong_write {
+            // So that a read's time tells whether it saw this write.
+            self.order.tick();
+        }
+        if transfer.release
+            || (is_strong_write && self.warp.may_have_fenced())
+            || !region.history.published.is_empty()
+        {
+            self.synchronize(&mut region.history.published);
+        }
+    }
+
+    #[inline(always)]
+    fn horizon(&self) -> Horizon {
+        // What other blocks left in shared memory is older than this block's start.
+        let settled = if self.access.space == Space::Shared {
+            self.block.synced
+        } else {
+            1
+        };
+        Horizon {
+            settled,
+            block_start: self.block.first_thread,
+            block_span: self.order.block_span,
+            block_synced: self.block.synced,
+            warp_synced: self.warp.synced,
+        }
+    }
+
+    /// Judges each accessed cell that `is_clear` doubts, and then lets `remember` record the access.
     #[inline(always)]
     fn each_cell(
         &mut self,
         region: &mut Region,
-        visit: impl Fn(&mut Self, &mut Region, usize, Record),
+        is_clear: impl Fn(&Page, usize, Record) -> bool,
+        remember: impl Fn(&mut Page, usize, Record),
     ) {
-        let (access, shift) = (self.access, 2 - region.history.fineness);
-        let (cells, time) = (usize::from(access.transfer.bytes) >> shift, self.order.now);
-        for lane in access.order.of(access.lanes) {
-            let me = Record {
-                thread: access.first_thread + lane as u32,
-                time,
-                pc: access.pc,
-            };
-            let start = (access.offsets[lane] >> shift) as usize;
-            for cell in start..start + cells {
-                visit(self, region, cell, me);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn read(&mut self, region: &mut Region, cell: usize, me: Record) {
-        let write = region.history.writes.get(cell);
-        if !self.horizon.orders(write, me.thread) {
-            self.judge(region, cell, write, me);
-        }
-        let history = &mut region.history;
-        let distance = self.horizon.distance(history.reads.get(cell), me.thread);
-        if distance > 0
-            && distance
-                >= self
-                    .horizon
-                    .distance(history.earlier_reads.get(cell), me.thread)
-        {
-            history.earlier_reads.set(cell, history.reads.get(cell));
-        }
-        history.reads.set(cell, me);
-    }
-
-    #[inline(always)]
-    fn write(&mut self, region: &mut Region, cell: usize, me: Record) {
-        let history = &region.history;
-        for earlier in [
-            history.writes.get(cell),
-            history.reads.get(cell),
-            history.earlier_reads.get(cell),
-        ] {
-            if !self.horizon.orders(earlier, me.thread) {
-                self.judge(region, cell, earlier, me);
-            }
-        }
-        region.history.writes.set(cell, me);
-    }
-
-    fn start_copy(&mut self, region: &mut Region, cell: usize, me: Record) {
-        self.write(region, cell, me);
-        region.history.has_copies = true;
-        region.history.writes.set(
-            cell,
-            Record {
-                thread: me.thread | IN_FLIGHT,
-                time: u32::MAX,
-                ..me
-            },
-        );
-    }
-
-    fn action_and_strength(&self, record: Record) -> (Action, Strength) {
-        match self.findings.code.kernel.code[record.pc as usize].op {
-            Op::Memory(transfer) => (transfer.action, transfer.strength),
-            _ => (Action::Load, Strength::Weak),
-        }
-    }
-
-    /// Whether both are atomic towards each other. `volatile` on shared memory does not count
-    /// within a warp, where it stands for the belief that lanes move in step.
-    fn are_morally_strong(&self, a: Record, b: Record) -> bool {
-        let reaches_other = |record: Record| match self.action_and_strength(record).1 {
-            Strength::Weak => false,
-            Strength::Volatile => {
-                self.access.space == Space::Global || (a.thread ^ b.thread) >= WARP as u32
-            }
+        let (access, time) = (self.access, self.order.now);
+        let is_atomic = match access.transfer.strength {
             Strength::Scoped(Scope::Device) => true,
-            Strength::Scoped(Scope::Block) => {
-                a.thread / self.order.block_span == b.thread / self.order.block_span
-            }
+            Strength::Scoped(Scope::Block) => access.space == Space::Shared,
+            Strength::Volatile => access.space == Space::Global,
+            Strength::Weak => false,
         };
-        reaches_other(a) && reaches_other(b)
+        let (tag, size_shift) = (
+            access.pc | if is_atomic { Record::ATOMIC } else { 0 },
+            access.transfer.bytes.ilog2(),
+        );
+        let pages = region.history.pages_through(
+            access
+                .offsets
+                .iter()
+                .fold(0, |last, &offset| last.max((offset / PAGE_BYTES) as i32))
+                as usize,
+        );
+        let (first_thread, offsets) = (access.first_thread, *access.offsets);
+        for lane in access.order.of(access.lanes) {
+            let (me, offset) = (
+                Record {
+                    thread: first_thread + lane as u32,
+                    time,
+                    tag,
+                },
+                offsets[lane],
+            );
+            let page = &mut pages[(offset / PAGE_BYTES) as usize];
+            for cell in page.cells(offset, size_shift) {
+                if !is_clear(page, cell, me) {
+                    let offset =
+                        i64::from(offset / PAGE_BYTES * PAGE_BYTES) + ((cell as i64) << page.shift);
+                    self.judge(page, cell, me, &|| Place {
+                        buffer: region.name.to_string(),
+                        offset,
+                        buffer_bytes: region.bytes.len(),
+                    });
+                }
+                remember(page, cell, me);
+            }
+        }
+    }
+
+    /// Decides the conflicts that no barrier orders.
+    #[cold]
+    fn judge(&mut self, page: &Page, cell: usize, me: Record, place: &dyn Fn() -> Place) {
+        let (write, reads) = (
+            page.writes.get(cell),
+            [page.reads.get(cell), page.earlier_reads.get(cell)],
+        );
+        // A strong write is also ordered before whatever follows a strong read of its value.
+        let was_observed = |this: &mut Self| {
+            reads.iter().any(|&read| {
+                read.time > write.time
+                    && this.are_morally_strong(write, read)
+                    && this.follows(read, me)
+            })
+        };
+        if self.conflicts(write, me) && !self.is_same_store(write, me) && !was_observed(self) {
+            self.report(write, me, place);
+        }
+        for read in reads {
+            if self.access.transfer.action != Action::Load && self.conflicts(read, me) {
+                self.report(read, me, place);
+            }
+        }
+    }
+
+    fn conflicts(&mut self, earlier: Record, me: Record) -> bool {
+        !self.follows(earlier, me) && !self.are_morally_strong(earlier, me)
     }
 
     fn follows(&mut self, earlier: Record, me: Record) -> bool {
-        self.horizon.orders(earlier, me.thread)
+        self.horizon().orders(earlier, me.thread)
             || self.order.follows(
                 me.thread,
                 (earlier.thread, earlier.time),
                 self.block,
                 self.warp,
             )
+    }
+
+    fn action_and_strength(&self, record: Record) -> (Action, Strength) {
+        match self.findings.code.kernel.code[record.pc() as usize].op {
+            Op::Memory(transfer) => (transfer.action, transfer.strength),
+            _ => unreachable!("only transfers are recorded"),
+        }
+    }
+
+    fn same_block(&self, a: Record, b: Record) -> bool {
+        a.thread / self.order.block_span == b.thread / self.order.block_span
+    }
+
+    /// Whether both are atomic towards each other. `volatile` on shared memory does not count
+    /// within a warp, where it stands for the belief that lanes move in step.
+    fn are_morally_strong(&self, a: Record, b: Record) -> bool {
+        [a, b]
+            .into_iter()
+            .all(|record| match self.action_and_strength(record).1 {
+                _ if record.tag & Record::ATOMIC != 0 => true,
+                Strength::Weak => false,
+                Strength::Volatile => !same_warp(a.thread, b.thread),
+                Strength::Scoped(_) => self.same_block(a, b),
+            })
     }
 
     /// Lanes of one store that write the same value to the same place.
@@ -289,57 +264,65 @@ impl Checker<'_, '_> {
             me.thread as usize % WARP,
         );
         let agree = |&slot: &u32| self.registers.words(slot)[a] == self.registers.words(slot)[b];
-        (earlier.pc, earlier.time) == (me.pc, me.time)
-            && (earlier.thread ^ me.thread) < WARP as u32
+        (earlier.tag, earlier.time) == (me.tag, me.time)
+            && same_warp(earlier.thread, me.thread)
             && has(access.lanes, a)
             && access.offsets[a] == access.offsets[b]
             && access.inst.srcs()[2..].iter().all(agree)
     }
 
-    /// Decides a conflict that no barrier orders.
-    #[inline(never)]
-    fn judge(&mut self, region: &Region, cell: usize, earlier: Record, me: Record) {
-        if self.are_morally_strong(earlier, me)
-            || self.follows(earlier, me)
-            || self.is_same_store(earlier, me)
-        {
-            return;
-        }
-        // A strong write is also ordered before whatever follows a strong read of its value.
-        if self.action_and_strength(earlier).0 != Action::Load {
-            for read in [
-                region.history.reads.get(cell),
-                region.history.earlier_reads.get(cell),
-            ] {
-                if read.time > earlier.time
-                    && self.are_morally_strong(earlier, read)
-                    && self.follows(read, me)
-                {
-                    return;
-                }
-            }
-        }
-        let code = self.findings.code;
-        let same_block =
-            earlier.thread / self.order.block_span == me.thread / self.order.block_span;
+    fn report(&mut self, earlier: Record, me: Record, place: &dyn Fn() -> Place) {
         let both_write = [earlier, me]
             .iter()
             .all(|&record| self.action_and_strength(record).0 != Action::Load);
-        self.findings.fold(FaultKind::Race, [earlier.pc, me.pc], || {
-            let (who, advice) = match (same_block, (earlier.thread ^ me.thread) < WARP as u32) {
-                _ if earlier.thread & IN_FLIGHT != 0 => ("accesses", "wait for the copy with cp.async.wait_group or wait_all, then pass a barrier, before using its destination"),
-(true, _) if both_write && earlier.pc == me.pc => ("threads of one block", "give each thread its own element, or use an atomic"),
-                (_, true) => ("lanes of one warp", "lanes need not move in step: put a warp sync or a barrier between the two accesses"),
-                (true, _) => ("warps of one block", "put a barrier between the two accesses, or write to a second buffer"),
-                _ if both_write => ("blocks", "give each block its own range of the output, or use an atomic"),
-                _ => ("blocks", "barriers do not order blocks: publish with a release store and read with an acquire load, or use a second launch"),
-            };
-            let what = if both_write { "write" } else { "read and write" };
-            Finding::new(FaultKind::Race, format!("two {who} {what} the same bytes, and nothing orders them"), advice)
-                .at(Some(region.place((cell << (2 - region.history.fineness)) as i64)))
-                .with(code.access_event(earlier.pc, earlier.thread & !IN_FLIGHT))
-                .with(code.access_event(me.pc, me.thread))
-        });
+        let (who, advice) = match (
+            self.same_block(earlier, me),
+            same_warp(earlier.thread, me.thread),
+        ) {
+            _ if earlier.thread & Record::IN_FLIGHT != 0 => (
+                "accesses",
+                "wait for the copy with cp.async.wait_group or wait_all, then pass a barrier, before using its destination",
+            ),
+            (true, _) if both_write && earlier.tag == me.tag => (
+                "threads of one block",
+                "give each thread its own element, or use an atomic",
+            ),
+            (_, true) => (
+                "lanes of one warp",
+                "lanes need not move in step: put a warp sync or a barrier between the two accesses",
+            ),
+            (true, _) => (
+                "warps of one block",
+                "put a barrier between the two accesses, or write to a second buffer",
+            ),
+            _ if both_write => (
+                "blocks",
+                "give each block its own range of the output, or use an atomic",
+            ),
+            _ => (
+                "blocks",
+                "barriers do not order blocks: publish with a release store and read with an acquire load, or use a second launch",
+            ),
+        };
+        let (code, what) = (
+            self.findings.code,
+            if both_write {
+                "write"
+            } else {
+                "read and write"
+            },
+        );
+        self.findings
+            .fold(FaultKind::Race, [earlier.pc(), me.pc()], || {
+                Finding::new(
+                    FaultKind::Race,
+                    format!("two {who} {what} the same bytes, and nothing orders them"),
+                    advice,
+                )
+                .at(Some(place()))
+                .with(code.access_event(earlier.pc(), earlier.thread & !Record::IN_FLIGHT))
+                .with(code.access_event(me.pc(), me.thread))
+            });
     }
 
     /// Passes knowledge through the accessed locations.
