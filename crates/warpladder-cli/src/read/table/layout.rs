@@ -15,8 +15,6 @@ use crate::message::{counted, quoted};
 use crate::number::Number;
 use crate::read::lines::Lines;
 
-const SAMPLE_RECORDS: usize = 500;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Numbers,
@@ -32,14 +30,33 @@ pub struct Layout<'a> {
     pub preamble: Vec<(Record<'a>, bool)>,
     /// Every (column, name), the lowest header line last.
     pub names: Vec<(usize, String)>,
+    /// Where in `names` each column's last name is.
+    last_names: HashMap<usize, usize>,
+}
+
+/// The first records: fewer of them where they are very long.
+fn sample<'a>(lines: &Lines<'a>, separator: Separator) -> impl Iterator<Item = Result<Record<'a>>> {
+    const MOST_RECORDS: usize = 500;
+    const FEWEST_RECORDS: usize = 20;
+    const ENOUGH_BYTES: usize = 1 << 20;
+    let totals = lines
+        .clone()
+        .take(MOST_RECORDS)
+        .scan(0, |bytes, (_, line)| {
+            *bytes += line.len();
+            Some(*bytes)
+        });
+    let too_long = totals
+        .skip(FEWEST_RECORDS)
+        .position(|bytes| bytes > ENOUGH_BYTES);
+    Records::new(lines.clone(), separator)
+        .take(too_long.map_or(MOST_RECORDS, |more| FEWEST_RECORDS + more))
 }
 
 /// The separator that sets a number apart in the most records.
 pub fn separator(lines: &Lines) -> Separator {
     let score = |separator| {
-        let records = Records::new(lines.clone(), separator)
-            .take(SAMPLE_RECORDS)
-            .flatten();
+        let records = sample(lines, separator).flatten();
         // In "1,<tab>2" the tab is only padding.
         let splits = |record: Record| {
             record.cells.len() > 1
@@ -67,9 +84,7 @@ pub fn separator(lines: &Lines) -> Separator {
 impl<'a> Layout<'a> {
     /// `None` for a file with nothing but comments and blank lines.
     pub fn find(lines: &Lines<'a>, separator: Separator) -> Result<Option<Self>> {
-        let mut sample = Records::new(lines.clone(), separator)
-            .take(SAMPLE_RECORDS)
-            .collect::<Result<Vec<_>>>()?;
+        let mut sample = sample(lines, separator).collect::<Result<Vec<_>>>()?;
         let Some(first) = sample.first() else {
             return Ok(None);
         };
@@ -85,6 +100,7 @@ impl<'a> Layout<'a> {
             roles: roles(&sample, width),
             preamble: Vec::new(),
             names: Vec::new(),
+            last_names: HashMap::new(),
         };
 
         let above_data = layout.preamble_len(&sample);
@@ -113,10 +129,9 @@ impl<'a> Layout<'a> {
     }
 
     pub fn name(&self, column: usize) -> Option<&str> {
-        self.names
-            .iter()
-            .rfind(|(named, _)| *named == column)
-            .map(|(_, name)| &name[..])
+        self.last_names
+            .get(&column)
+            .map(|&at| &self.names[at].1[..])
     }
 
     pub fn columns(&self, role: Role) -> impl Iterator<Item = usize> {
@@ -247,8 +262,10 @@ impl<'a> Layout<'a> {
 
     fn take_names(&mut self, cells: &[impl AsRef<str>], first: usize) {
         let names = (first..).zip(cells.iter().map(|cell| cell.as_ref().to_owned()));
-        self.names
-            .extend(names.filter(|(_, name)| !name.is_empty()));
+        for (column, name) in names.filter(|(_, name)| !name.is_empty()) {
+            self.last_names.insert(column, self.names.len());
+            self.names.push((column, name));
+        }
     }
 
     /// NumPy and gnuplot write the header as a comment.

@@ -177,20 +177,32 @@ impl<'a> Table<'a> {
             );
         }
 
-        for column in (0..roles.len()).filter(|column| chosen.binary_search(column).is_err()) {
-            let why = match roles[column] {
-                Role::Numbers => "is not an id",
-                Role::Text => "holds text",
-                Role::RowNumbers => "numbers the rows",
-                Role::Empty => "starts empty",
-            };
-            note(format!(
-                "{}: skipped column {}, which {why}",
-                self.name,
-                self.label(column)
-            ));
-        }
+        self.note_skipped_columns(&chosen);
         Ok(chosen)
+    }
+
+    fn note_skipped_columns(&self, chosen: &[usize]) {
+        for (role, why) in [
+            (Role::Numbers, "not ids"),
+            (Role::Text, "text"),
+            (Role::RowNumbers, "row numbers"),
+            (Role::Empty, "empty in the first rows"),
+        ] {
+            let skipped: Vec<_> = self
+                .layout
+                .columns(role)
+                .filter(|column| chosen.binary_search(column).is_err())
+                .collect();
+            if !skipped.is_empty() {
+                let noun = if skipped.len() == 1 {
+                    "column"
+                } else {
+                    "columns"
+                };
+                let labels = listed(skipped.into_iter().map(|column| self.label(column)));
+                note(format!("{}: skipped {noun} {labels}: {why}", self.name));
+            }
+        }
     }
 
     /// Whether the table is a single line such as `3 1 2`, with no header.
