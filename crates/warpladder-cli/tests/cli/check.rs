@@ -132,7 +132,7 @@ fn a_profile_counts_by_source_line() {
         .lines()
         .find(|row| row.contains("kernels.cu:2"))
         .unwrap();
-    let cells: Vec<_> = row.split('|').skip(1).map(str::trim).collect();
+    let cells: Vec<_> = row.split_whitespace().take(7).collect();
     assert_eq!(cells, ["3", "32.0", "4", "4", "0", "0", "0"]);
 }
 

@@ -197,6 +197,7 @@ impl Args {
     /// Stops at the first fault. Where there is none, saves the first run's buffers.
     fn try_schedules<'a>(&self, job: &Job<'a>) -> Result<Report<'a>> {
         let config = Config::default()
+            .echo(false)
             .card(self.card)
             .multiprocessors(self.multiprocessors)
             .max_instructions(self.max_instructions);
@@ -206,6 +207,7 @@ impl Args {
             fault: None,
             differences: Vec::new(),
             profile: None,
+            printed: String::new(),
         };
         let mut first: Option<Run> = None;
         for schedule in 0..self.schedules {
@@ -218,6 +220,7 @@ impl Args {
                 Ok(run) => run,
                 Err(Error::Fault(fault)) => {
                     return Ok(Report {
+                        printed: fault.printed.clone(),
                         fault: Some(*fault),
                         ..report
                     });
@@ -240,6 +243,7 @@ impl Args {
         }
         if let Some(first) = first {
             self.save_buffers(job, &first)?;
+            report.printed.clone_from(&first.profile.printed);
             report.profile = self.profile.then_some(first.profile);
         }
         Ok(report)

@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
-use tabled::settings::object::Columns;
-use tabled::settings::{Alignment, Style};
-use warpladder_sim::{Counters, Finding, Profile};
+
+use warpladder_sim::{Finding, Profile};
 
 use super::run::Difference;
 use crate::message::counted;
@@ -18,6 +17,8 @@ pub struct Report<'a> {
     pub fault: Option<warpladder_sim::Report>,
     pub differences: Vec<Difference>,
     pub profile: Option<Profile>,
+    /// The kernel's `printf` output, from the run at fault or else the first.
+    pub printed: String,
 }
 
 impl Report<'_> {
@@ -30,6 +31,7 @@ impl Report<'_> {
             findings: &'a [Finding],
             differences: &'a [Difference],
             profile: Option<&'a Profile>,
+            printed: &'a str,
         }
         Json {
             kernel: self.kernel,
@@ -38,6 +40,7 @@ impl Report<'_> {
             findings: self.fault.as_ref().map_or(&[], |fault| &fault.findings),
             differences: &self.differences,
             profile: self.profile.as_ref(),
+            printed: &self.printed,
         }
     }
 
@@ -52,6 +55,9 @@ impl Report<'_> {
             )
             .ok()
         };
+        for line in self.printed.lines() {
+            writeln!(out, "{line}")?;
+        }
         match &self.fault {
             Some(fault) => writeln!(out, "{}", fault.render(source))?,
             None => writeln!(
@@ -75,49 +81,8 @@ impl Report<'_> {
                 counted(*items, "item")
             )?;
         }
-        self.profile
-            .as_ref()
-            .map_or(Ok(()), |profile| write_profile(out, profile))
+        self.profile.as_ref().map_or(Ok(()), |profile| {
+            writeln!(out, "\nCounts from the simulator, not times:\n{profile}")
+        })
     }
-}
-
-fn write_profile(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
-    let row = |name: String, counters: &Counters| {
-        let lanes = counters.active_lanes as f64 / counters.warp_instructions.max(1) as f64;
-        let counts = [
-            counters.sectors_moved,
-            counters.sectors_needed,
-            counters.bank_conflicts,
-            counters.atomics,
-            counters.barriers,
-        ];
-        let start = [
-            name,
-            counters.warp_instructions.to_string(),
-            format!("{lanes:.1}"),
-        ];
-        start
-            .into_iter()
-            .chain(counts.map(|count| count.to_string()))
-    };
-    let mut table = tabled::builder::Builder::new();
-    table.push_record([
-        "line",
-        "warp\ninstructions",
-        "active\nlanes",
-        "sectors\nmoved",
-        "sectors\nneeded",
-        "bank\nconflicts",
-        "atomics",
-        "barriers",
-    ]);
-    for line in &profile.lines {
-        table.push_record(row(line.source.to_string(), &line.counters));
-    }
-    table.push_record(row("total".into(), &profile.totals));
-    let mut table = table.build();
-    table
-        .with(Style::psql())
-        .modify(Columns::new(1..), Alignment::right());
-    writeln!(out, "\nCounts from the simulator, not times:\n\n{table}")
 }

@@ -28,8 +28,7 @@ pub struct Output {
     pub argument: usize,
     pub bytes: Vec<u8>,
     item_bytes: usize,
-    /// What an uninitialised buffer held before, which is other rubbish under each seed.
-    rubbish: Option<Vec<u8>>,
+    written: Vec<bool>,
 }
 
 /// A buffer whose contents depend on the schedule.
@@ -61,44 +60,42 @@ impl Job<'_> {
                     contents,
                     initialized,
                 } => {
-                    let mut bytes = contents.bytes.clone();
-                    let address = gpu.alloc(bytes.len())?;
+                    let address = gpu.alloc(contents.bytes.len())?;
                     gpu.label(address, &format!("argument {index}"));
                     pass(&address.to_le_bytes());
-                    match initialized {
-                        true => gpu.write(address, &bytes)?,
-                        false => gpu.read_partly_written(address, &mut bytes)?,
+                    if *initialized {
+                        gpu.write(address, &contents.bytes)?;
                     }
-                    let rubbish = (!initialized).then(|| bytes.clone());
-                    let item_bytes = npy::item_bytes(&contents.code);
-                    buffers.push((
-                        address,
-                        Output {
-                            argument: index,
-                            bytes,
-                            item_bytes,
-                            rubbish,
-                        },
-                    ));
+                    buffers.push((index, address, contents));
                 }
             }
         }
 
         let parameters: Vec<_> = parameters.iter().map(Vec::as_slice).collect();
         let profile = gpu.launch(self.module, self.kernel, self.launch, &parameters)?;
-        for (address, output) in &mut buffers {
-            gpu.read_partly_written(*address, &mut output.bytes)?;
-        }
-        for (address, output) in buffers
-            .iter_mut()
-            .filter(|(_, output)| self.saved.contains(&output.argument))
-        {
-            gpu.read(*address, &mut output.bytes)?;
+        let mut outputs = Vec::new();
+        for (argument, address, contents) in buffers {
+            let mut bytes = vec![0; contents.bytes.len()];
+            if self.saved.contains(&argument) {
+                gpu.read(address, &mut bytes)?;
+            } else {
+                gpu.read_partly_written(address, &mut bytes)?;
+            }
+            let (written, item_bytes) = (
+                gpu.written(address, bytes.len())?,
+                npy::item_bytes(&contents.code),
+            );
+            outputs.push(Output {
+                argument,
+                bytes,
+                item_bytes,
+                written,
+            });
         }
         Ok(Run {
             seed,
             profile,
-            outputs: buffers.into_iter().map(|(_, output)| output).collect(),
+            outputs,
         })
     }
 }
@@ -124,15 +121,10 @@ impl Run {
 }
 
 impl Output {
-    /// A byte that still holds its rubbish was most likely not written, and is not compared.
+    /// Unwritten bytes hold other rubbish under each seed, which is no difference.
     fn differs_from(&self, other: &Self, item: usize) -> bool {
-        let written = |output: &Self, at: usize| {
-            output
-                .rubbish
-                .as_ref()
-                .is_none_or(|rubbish| rubbish[at] != output.bytes[at])
-        };
-        let mut bytes = item * self.item_bytes..(item + 1) * self.item_bytes;
-        bytes.any(|at| self.bytes[at] != other.bytes[at] && written(self, at) && written(other, at))
+        let at = |output: &Self, byte: usize| output.written[byte].then_some(output.bytes[byte]);
+        (item * self.item_bytes..(item + 1) * self.item_bytes)
+            .any(|byte| at(self, byte) != at(other, byte))
     }
 }
