@@ -9,6 +9,7 @@
 //! `h100.txt` keeps a digest of each exact form's answers, a sample of each approximate form's, and
 //! each pattern's count. The test below checks the simulator against it.
 
+mod cooperative;
 mod forms;
 mod operands;
 mod patterns;
@@ -252,4 +253,35 @@ fn summary(form: &Form, answers: &[Answer]) -> String {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
     });
     format!("{fnv:016x}")
+}
+
+#[test]
+fn the_simulator_gives_the_recorded_answers() -> Outcome {
+    let mut recorded = include_str!("h100.txt")
+        .lines()
+        .skip(1)
+        .filter_map(|line| line.split_once(' '));
+    for form in forms::all() {
+        let (name, kept) = recorded.next().ok_or("a form has no recording")?;
+        assert_eq!(name, form.name, "the forms have changed: record them again");
+        let simulated = simulate_form(&form)?;
+        if matches!(form.agreement, Agreement::Within { .. }) {
+            for (&ours, theirs) in simulated.iter().step_by(SAMPLE_STEP).zip(kept.split(' ')) {
+                assert!(
+                    agree(form.agreement, ours, Answer::from_str_radix(theirs, 16)?),
+                    "{name}: {ours:x}, not {theirs}"
+                );
+            }
+        } else {
+            assert_eq!(summary(&form, &simulated), kept, "{name}");
+        }
+    }
+    for pattern in patterns::all() {
+        let count = simulate_pattern(&pattern)?.to_string();
+        assert_eq!(
+            Some((pattern.name.as_str(), count.as_str())),
+            recorded.next()
+        );
+    }
+    Ok(())
 }

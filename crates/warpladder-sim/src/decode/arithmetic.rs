@@ -1,38 +1,9 @@
-//! Moves, logic, comparisons and the arithmetic that has a vector form.
+//! Moves, logic and the arithmetic that has a vector form.
 
 use super::operands::{extend, rows};
 use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
-use crate::ir::{Alu, Function, ONES, Op, Relation, Round, Scalar, Slot, ZERO};
+use crate::ir::{Alu, Op, Relation, Round, Slot, ZERO};
 use crate::ptx::{Operand, Type};
-
-fn relation(name: &str) -> Option<Relation> {
-    let (less, equal, greater, unordered) = (
-        Relation::LESS,
-        Relation::EQUAL,
-        Relation::GREATER,
-        Relation::UNORDERED,
-    );
-    let ordered = |name: &str| match name {
-        "eq" => Some(equal),
-        "ne" => Some(less | greater),
-        "lt" | "lo" => Some(less),
-        "le" | "ls" => Some(less | equal),
-        "gt" | "hi" => Some(greater),
-        "ge" | "hs" => Some(greater | equal),
-        "num" => Some(less | equal | greater),
-        "nan" => Some(unordered),
-        _ => None,
-    };
-    ordered(name)
-        .or_else(|| Some(ordered(name.strip_suffix('u')?)? | unordered))
-        .map(Relation)
-}
-
-const PREDICATE_LOGIC: [(&str, Alu); 3] = [
-    ("and", Alu::PredicateAnd),
-    ("or", Alu::PredicateOr),
-    ("xor", Alu::PredicateXor),
-];
 
 impl Decoder<'_> {
     pub(super) fn mov(&mut self, m: &mut Modifiers<'_>, operands: &[Operand<'_>]) -> Lowered {
@@ -169,117 +140,6 @@ impl Decoder<'_> {
             let a = self.extended(a, ty)?;
             self.emit(Op::Alu(narrow), &d, &[a, amount]);
         }
-        Ok(())
-    }
-
-    /// The operation and sources that give the predicate `a relation b`.
-    fn comparison(
-        &mut self,
-        relation: Relation,
-        ty: Type,
-        flush: bool,
-        pair: &[Operand<'_>],
-    ) -> Lowered<(Alu, Vec<Slot>)> {
-        let alu = match ty {
-            Type::Unsigned(64) => Alu::Compare64(relation),
-            Type::Signed(64) => Alu::CompareSigned64(relation),
-            Type::Unsigned(_) => Alu::Compare(relation),
-            Type::Signed(_) => Alu::CompareSigned(relation),
-            Type::F32 if !flush => Alu::CompareF32(relation),
-            Type::F64 => Alu::CompareF64(relation),
-            Type::F32 | Type::F16 | Type::Bf16 => {
-                let scalar = Scalar {
-                    flush,
-                    ..Scalar::plain(Function::Compare(relation), ty)
-                };
-                let srcs = [self.source(&pair[0], ty)?, self.source(&pair[1], ty)?].concat();
-                return Ok((
-                    Alu::Compare(Relation::DIFFERENT),
-                    vec![self.temporary(Op::Scalar(scalar), &srcs), ZERO],
-                ));
-            }
-            _ => return unsupported(),
-        };
-        if ty.is_wide() {
-            return Ok((alu, self.sources(pair, ty)?));
-        }
-        Ok((
-            alu,
-            vec![self.extended(&pair[0], ty)?, self.extended(&pair[1], ty)?],
-        ))
-    }
-
-    pub(super) fn compare(
-        &mut self,
-        name: &str,
-        m: &mut Modifiers<'_>,
-        operands: &[Operand<'_>],
-    ) -> Lowered {
-        let relation = m.take_with(relation).ok_or("its comparison is missing")?;
-        let (combine, flush) = (m.choose(&PREDICATE_LOGIC), m.take("ftz"));
-        let result = if name == "set" { m.ty()? } else { Type::Pred };
-        if operands.len() != 3 + usize::from(combine.is_some()) {
-            return Err("wrong number of operands".to_owned());
-        }
-        let d = self.destination_and_predicate(&operands[0], result)?;
-        let (alu, srcs) = self.comparison(relation, m.ty()?, flush, &operands[1..3])?;
-        if result == Type::Pred && combine.is_none() && d.len() == 1 {
-            self.emit(Op::Alu(alu), &d, &srcs);
-            return Ok(());
-        }
-        let holds = self.temporary_predicate(alu, &srcs);
-        let other = operands.get(3).map_or(Ok(ONES), |c| self.predicate(c))?;
-        let combine = combine.unwrap_or(Alu::PredicateAnd);
-        let first = self.temporary_predicate(combine, &[holds, other]);
-        let truth = match result {
-            Type::Pred => {
-                if let Some(&second) = d.get(1) {
-                    let fails = self.temporary_predicate(Alu::PredicateXor, &[holds, ONES]);
-                    self.emit(Op::Alu(combine), &[second], &[fails, other]);
-                }
-                self.emit(Op::Alu(Alu::PredicateOr), &d[..1], &[first, first]);
-                return Ok(());
-            }
-            Type::F32 => self.constant(1f32.to_bits()),
-            Type::F16 => self.constant(0x3c00),
-            Type::Bf16 => self.constant(0x3f80),
-            Type::Unsigned(..=32) | Type::Signed(..=32) => ONES,
-            _ => return unsupported(),
-        };
-        self.emit(Op::Alu(Alu::Select), &d[..1], &[truth, ZERO, first]);
-        Ok(())
-    }
-
-    pub(super) fn select(
-        &mut self,
-        name: &str,
-        m: &mut Modifiers<'_>,
-        operands: &[Operand<'_>],
-    ) -> Lowered {
-        let ([d, a, b, c], ty) = (exactly(operands)?, m.ty()?);
-        if ty == Type::Pred {
-            return unsupported();
-        }
-        let choice = if name == "selp" {
-            self.predicate(c)?
-        } else {
-            let pair = [c.clone(), Operand::Literal(crate::ptx::Literal::Integer(0))];
-            let not_negative = Relation(Relation::GREATER | Relation::EQUAL);
-            let (alu, srcs) = self.comparison(not_negative, m.ty()?, m.take("ftz"), &pair)?;
-            self.temporary_predicate(alu, &srcs)
-        };
-        let (d, a, b) = (
-            self.destination(d, ty)?,
-            self.source(a, ty)?,
-            self.source(b, ty)?,
-        );
-        (0..rows(ty)).for_each(|half| {
-            self.emit(
-                Op::Alu(Alu::Select),
-                &[d[half]],
-                &[a[half], b[half], choice],
-            )
-        });
         Ok(())
     }
 

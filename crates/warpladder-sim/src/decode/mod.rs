@@ -2,6 +2,7 @@
 //! before anything runs.
 
 mod arithmetic;
+mod compare;
 mod control;
 mod layout;
 mod matrix;

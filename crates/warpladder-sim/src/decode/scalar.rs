@@ -168,6 +168,8 @@ impl Decoder<'_> {
     ) -> Lowered {
         let unknown = || "this instruction is not supported".to_owned();
         let ty = m.ty().map_err(|_| unknown())?;
+        // This one looks only at the upper half of its operand.
+        let is_coarse = name == "rcp" && ty == Type::F64 && m.clone().take("approx");
         let (carry_in, carry_out) = (matches!(name, "addc" | "subc" | "madc"), m.take("cc"));
         if ty.is_integer() && (carry_in || carry_out) {
             return self.with_carry(name, ty, m, operands, (carry_in, carry_out));
@@ -201,6 +203,9 @@ impl Decoder<'_> {
         let mut srcs = Vec::new();
         for (operand, ty) in operands[1..].iter().zip(inputs) {
             srcs.extend(self.source(operand, ty)?);
+        }
+        if is_coarse {
+            srcs[0] = ZERO;
         }
         let d = self.destination(&operands[0], result)?;
         if result == Type::Pred {

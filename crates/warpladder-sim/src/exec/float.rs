@@ -10,6 +10,8 @@ use crate::ptx::Type;
 pub(super) struct Format {
     exponent_bits: u32,
     fraction_bits: u32,
+    /// Whether a result is zero if it is too small to be normal even when rounded as if it were.
+    flushes: bool,
 }
 
 /// `significand * 2^exponent`. An inexact value has its lowest bit set, well below where it is rounded.
@@ -99,7 +101,16 @@ impl Format {
         Format {
             exponent_bits,
             fraction_bits,
+            flushes: false,
         }
+    }
+
+    pub fn flushing(self, flushes: bool) -> Format {
+        Format { flushes, ..self }
+    }
+
+    fn is_double(self) -> bool {
+        self.fraction_bits == 52
     }
 
     pub fn sign(self) -> u64 {
@@ -136,7 +147,7 @@ impl Format {
     }
 
     pub fn value(self, bits: u64) -> f64 {
-        if self == Format::of(Type::F64) {
+        if self.is_double() {
             return f64::from_bits(bits);
         }
         let (magnitude, one) = (self.magnitude(bits), 1 << self.fraction_bits);
@@ -162,7 +173,12 @@ impl Format {
             return sign;
         }
         let exact = exact.raised_to(126);
-        let unit = (exact.exponent + 126 - self.fraction_bits as i32).max(self.least_exponent());
+        let unit = exact.exponent + 126 - self.fraction_bits as i32;
+        let unit = if self.flushes {
+            unit
+        } else {
+            unit.max(self.least_exponent())
+        };
         let dropped = (unit - exact.exponent).min(128) as u32;
         let kept = exact.significand.unbounded_shr(dropped);
         let (rest, half) = (
@@ -181,9 +197,12 @@ impl Format {
             _ => is_outward && rest != 0,
         };
         // A carry out of the fraction steps the exponent, as it should.
-        let magnitude = (((unit - self.least_exponent()) as u128) << self.fraction_bits)
-            + kept
-            + u128::from(goes_up);
+        let magnitude = (i128::from(unit - self.least_exponent()) << self.fraction_bits)
+            + kept as i128
+            + i128::from(goes_up);
+        if self.flushes && magnitude >> self.fraction_bits <= 0 {
+            return sign;
+        }
         let may_overflow = is_outward || matches!(round, Round::NearestEven | Round::NearestAway);
         sign | magnitude.min((self.infinity() - u64::from(!may_overflow)).into()) as u64
     }
@@ -191,11 +210,22 @@ impl Format {
     pub fn convert(self, value: f64, round: Round) -> u64 {
         match value {
             _ if value.is_finite() => self.round(Exact::of(value), round),
-            _ if self == Format::of(Type::F64) => value.to_bits(),
+            _ if self.is_double() => value.to_bits(),
             f64::INFINITY => self.infinity(),
             f64::NEG_INFINITY => self.sign() | self.infinity(),
             _ => self.nan(),
         }
+    }
+
+    /// A NaN that keeps the sign and the top of the payload of `nan`, and is quiet.
+    pub fn narrow_nan(self, nan: f64) -> u64 {
+        let sign = if nan.is_sign_negative() {
+            self.sign()
+        } else {
+            0
+        };
+        sign | self.infinity()
+            | self.magnitude((nan.to_bits() | 1 << 51) >> (52 - self.fraction_bits))
     }
 
     pub fn multiply(self, a: f64, b: f64, round: Round) -> u64 {

@@ -185,7 +185,7 @@ fn find_nth(mask: u32, base: u32, offset: i32) -> u32 {
 }
 
 fn float(op: Scalar, sources: [u64; 4]) -> u64 {
-    let (format, round) = (Format::of(op.ty), op.round);
+    let (format, round) = (Format::of(op.ty).flushing(op.flush), op.round);
     let bits = sources.map(|source| {
         let bits = number(source, Type::Unsigned(op.ty.bits() as u8)) as u64;
         if op.flush { format.flush(bits) } else { bits }
@@ -231,14 +231,7 @@ fn float(op: Scalar, sources: [u64; 4]) -> u64 {
         Function::Tanh => nearest(a.tanh()),
         function => unreachable!("{function:?} is never decoded for floats"),
     };
-    clamp(
-        op,
-        if op.flush {
-            format.flush(result)
-        } else {
-            result
-        },
-    )
+    clamp(op, result)
 }
 
 /// Applies `.sat` and `.relu`.
@@ -253,7 +246,10 @@ fn clamp(op: Scalar, bits: u64) -> u64 {
 }
 
 fn convert(op: Scalar, from: Type, integral: bool, bits: u64) -> u64 {
-    let (to, format) = (op.ty, Format::of(op.ty));
+    let (to, format) = (
+        op.ty,
+        Format::of(op.ty).flushing(op.flush && op.ty == Type::F32),
+    );
     let result = if from.is_integer() {
         let value = number(bits, from);
         if to.is_integer() {
@@ -297,16 +293,15 @@ fn convert(op: Scalar, from: Type, integral: bool, bits: u64) -> u64 {
             };
             return number(whole as u64, to) as u64;
         }
-        format.convert(value, op.round)
+        match (from, to) {
+            _ if !value.is_nan() => format.convert(value, op.round),
+            (Type::F64, _) => format.narrow_nan(value),
+            (Type::Bf16, Type::F32) => (bits & 0xffff) << 16,
+            (_, Type::Tf32) if op.round == Round::NearestAway => bits >> 13,
+            _ => format.convert(value, op.round),
+        }
     };
-    let result = clamp(
-        op,
-        if op.flush && to == Type::F32 {
-            format.flush(result)
-        } else {
-            result
-        },
-    );
+    let result = clamp(op, result);
     if to == Type::Tf32 {
         result << 13
     } else {

@@ -2,7 +2,7 @@
 
 use super::Access;
 use crate::ir::{Action, Inst, Kernel};
-use crate::lanes::{Mask, WARP, lanes};
+use crate::lanes::{Mask, WARP, has, lanes};
 use crate::ptx::Space;
 use crate::{Counters, LineProfile};
 
@@ -55,10 +55,7 @@ impl Counts {
                 counters.sectors_moved += u64::from(moved);
                 counters.sectors_needed += u64::from(needed);
             }
-            Space::Shared => {
-                counters.bank_conflicts +=
-                    u64::from(bank_conflicts(access.offsets, access.lanes, size))
-            }
+            Space::Shared => counters.bank_conflicts += u64::from(bank_conflicts(access, size)),
             _ => {}
         }
     }
@@ -84,20 +81,41 @@ fn sectors(offsets: &[u32; WARP], on: Mask, size: u32) -> (u32, u32) {
     (distinct(SECTOR), (distinct(1) * size).div_ceil(SECTOR))
 }
 
-/// One pass serves 128 bytes, so wide accesses go half or a quarter of a warp at a time.
-fn bank_conflicts(offsets: &[u32; WARP], on: Mask, size: u32) -> u32 {
+/// One pass serves 128 bytes, so wide accesses go half or a quarter of a warp at a time. A load
+/// goes twice as many lanes at a time if its lanes ask for one address between each two.
+fn bank_conflicts(
+    &Access {
+        offsets,
+        lanes: on,
+        transfer,
+        ..
+    }: &Access<'_>,
+    size: u32,
+) -> u32 {
     let unit = size.max(4);
-    let at_once = BANKS * 4 / unit;
+    let banks = BANKS * 4 / unit;
+    let pairs_agree = |apart: usize| {
+        lanes(on).all(|lane| !has(on, lane ^ apart) || offsets[lane] == offsets[lane ^ apart])
+    };
+    let is_paired =
+        unit > 4 && transfer.action == Action::Load && (pairs_agree(1) || pairs_agree(2));
+    let at_once = banks << u32::from(is_paired);
     let groups = (0..WARP as u32)
         .step_by(at_once as usize)
         .map(|start| on & (Mask::MAX >> (32 - at_once)) << start);
     groups
-        .map(|group| passes(offsets, group, unit.ilog2(), at_once).saturating_sub(1))
+        .map(|group| passes(offsets, group, unit.ilog2(), banks).saturating_sub(1))
         .sum()
 }
 
 /// The most distinct units that any one of `banks` is asked for.
 fn passes(offsets: &[u32; WARP], on: Mask, unit_shift: u32, banks: u32) -> u32 {
+    let asked = lanes(on).fold(0 as Mask, |asked, lane| {
+        asked | 1 << (offsets[lane] >> unit_shift & (banks - 1))
+    });
+    if asked.count_ones() == on.count_ones() {
+        return 1;
+    }
     // For each bank, the lanes that were first to ask for one of its units.
     let mut askers = [0 as Mask; BANKS as usize];
     let mut most = 0;

@@ -2,8 +2,10 @@
 
 mod counts;
 mod findings;
+mod graph;
 mod history;
 mod in_flight;
+mod loads;
 mod order;
 mod pages;
 mod races;
@@ -13,14 +15,16 @@ mod undefined;
 
 use self::counts::Counts;
 pub(crate) use self::findings::{Code, Findings, source_chain};
+pub(crate) use self::graph::Knowledge;
 pub(crate) use self::history::History;
 use self::in_flight::{AsyncCopy, InFlight};
-pub(crate) use self::order::{BlockOrder, Knowledge};
+pub(crate) use self::loads::Loads;
+pub(crate) use self::order::BlockOrder;
 use self::order::{Order, WarpOrder};
 use self::races::Checker;
 use self::taint::Taint;
 use self::tracer::Tracer;
-pub(crate) use self::undefined::{Loads, Undefined};
+pub(crate) use self::undefined::Undefined;
 use crate::exec::Registers;
 use crate::ir::{AsyncStep, Collective, Inst, Op, Scope, Transfer};
 use crate::lanes::{LaneOrder, Mask, WARP};

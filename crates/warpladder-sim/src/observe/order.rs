@@ -5,34 +5,13 @@
 //! vector clock as long as the grid, so instead each adds a node to a graph, in constant time, and
 //! the graph is searched only when two accesses conflict and nothing simpler orders them.
 
-use std::collections::BinaryHeap;
-
-use rustc_hash::FxHashMap;
+use super::graph::{Graph, Knowledge, Node};
 
 use crate::ir::Scope;
-use crate::lanes::{ALL_LANES, Mask, WARP, lanes};
+use crate::lanes::{ALL_LANES, Mask, WARP, each, lanes, mask_where};
 
 const MAX_NODES: usize = 1 << 25;
 const MAX_TIME: u32 = u32::MAX - (1 << 26);
-
-/// A set of accesses: those of one node of the graph and of all its ancestors.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Knowledge(u32);
-
-impl Knowledge {
-    pub const NONE: Knowledge = Knowledge(0);
-}
-
-#[derive(Clone, Copy, Default)]
-struct Node {
-    parents: [Knowledge; 2],
-    created: u32,
-    /// The node holds the accesses made before this time...
-    before: u32,
-    /// ...by these lanes of the warp that starts at this thread, or with no lanes, by its block.
-    first_thread: u32,
-    lanes: Mask,
-}
 
 #[derive(Default)]
 pub(crate) struct BlockOrder {
@@ -49,11 +28,11 @@ pub(super) struct WarpOrder {
     pub synced: u32,
     /// After syncs of some lanes: `[a][b]` is the time up to which `a` follows `b`.
     partly_synced: Option<Box<[[u32; WARP]; WARP]>>,
-    lanes: Option<Box<[LaneOrder; WARP]>>,
+    lanes: Option<Box<[LaneState; WARP]>>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct LaneOrder {
+struct LaneState {
     known: Knowledge,
     /// What its relaxed writes release, thanks to an earlier fence.
     fenced: Scoped,
@@ -82,32 +61,21 @@ impl Published {
     }
 }
 
-/// A search of the graph from one node, newest ancestors first, that can be taken up again.
-#[derive(Default)]
-struct Search {
-    root: Knowledge,
-    frontier: BinaryHeap<Knowledge>,
-    blocks: FxHashMap<u32, u32>,
-    warps: FxHashMap<u32, [u32; WARP]>,
-}
-
 pub(super) struct Order {
     pub now: u32,
     pub block_span: u32,
-    nodes: Vec<Node>,
-    /// From a block's knowledge, and from a lane's.
-    searches: [Search; 2],
+    graph: Graph,
 }
 
 impl WarpOrder {
-    fn lane(&self, lane: usize) -> LaneOrder {
+    fn lane(&self, lane: usize) -> LaneState {
         self.lanes
             .as_ref()
             .map(|lanes| lanes[lane])
             .unwrap_or_default()
     }
 
-    fn lane_mut(&mut self, lane: usize) -> &mut LaneOrder {
+    fn lane_mut(&mut self, lane: usize) -> &mut LaneState {
         &mut self.lanes.get_or_insert_default()[lane]
     }
 
@@ -122,13 +90,12 @@ impl Order {
         Order {
             now: 1,
             block_span,
-            nodes: vec![Node::default()],
-            searches: Default::default(),
+            graph: Graph::new(),
         }
     }
 
     pub fn check_limits(&self) -> Result<(), String> {
-        if self.nodes.len() > MAX_NODES || self.now > MAX_TIME {
+        if self.graph.size() > MAX_NODES || self.now > MAX_TIME {
             return Err(format!(
                 "the race check is limited to {MAX_NODES} releases and acquires in one launch"
             ));
@@ -141,26 +108,24 @@ impl Order {
         self.now
     }
 
-    fn add(&mut self, node: Node) -> Knowledge {
-        self.nodes.push(Node {
+    fn add(
+        &mut self,
+        parents: [Knowledge; 2],
+        before: u32,
+        first_thread: u32,
+        lanes: Mask,
+    ) -> Knowledge {
+        self.graph.add(Node {
+            parents,
             created: self.now,
-            ..node
-        });
-        Knowledge(self.nodes.len() as u32 - 1)
+            before,
+            first_thread,
+            lanes,
+        })
     }
 
     pub fn join(&mut self, a: Knowledge, b: Knowledge) -> Knowledge {
-        let (older, newer) = (a.min(b), a.max(b));
-        if older == Knowledge::NONE
-            || older == newer
-            || self.nodes[newer.0 as usize].parents.contains(&older)
-        {
-            return newer;
-        }
-        self.add(Node {
-            parents: [older, newer],
-            ..Node::default()
-        })
+        self.graph.join(a, b, self.now)
     }
 
     fn join_lanes(&mut self, start: Knowledge, warp: &WarpOrder, on: Mask) -> Knowledge {
@@ -213,7 +178,7 @@ impl Order {
         let follows = warp.partly_synced.get_or_insert_default();
         let mut merged = [0; WARP];
         for lane in lanes(on) {
-            merged = crate::lanes::each(|other| merged[other].max(follows[lane][other]));
+            merged = each(|other| merged[other].max(follows[lane][other]));
         }
         lanes(on).for_each(|lane| merged[lane] = now);
         lanes(on).for_each(|lane| follows[lane] = merged);
@@ -222,22 +187,16 @@ impl Order {
     /// What every lane of the warp follows.
     fn common(&mut self, first_thread: u32, block: &BlockOrder, warp: &WarpOrder) -> Knowledge {
         let parents = [block.known, Knowledge::NONE];
-        let of_block = self.add(Node {
-            parents,
-            before: block.synced,
-            first_thread: block.first_thread,
-            ..Node::default()
-        });
+        let of_block = self.add(parents, block.synced, block.first_thread, 0);
         if warp.synced <= block.synced {
             return of_block;
         }
-        self.add(Node {
-            parents: [of_block, Knowledge::NONE],
-            before: warp.synced,
+        self.add(
+            [of_block, Knowledge::NONE],
+            warp.synced,
             first_thread,
-            lanes: ALL_LANES,
-            created: 0,
-        })
+            ALL_LANES,
+        )
     }
 
     /// Adds to `common` what the lanes `on` have done and seen.
@@ -249,33 +208,21 @@ impl Order {
         warp: &WarpOrder,
     ) -> Knowledge {
         if let Some(follows) = &warp.partly_synced {
-            let times: [u32; WARP] = crate::lanes::each(|other| {
+            let times: [u32; WARP] = each(|other| {
                 lanes(on)
                     .map(|lane| follows[lane][other])
                     .max()
                     .unwrap_or(0)
             });
-            let mut left = crate::lanes::mask_where(|other| times[other] != 0);
+            let mut left = mask_where(|other| times[other] != 0);
             while let Some(before) = lanes(left).next().map(|other| times[other]) {
-                let same = crate::lanes::mask_where(|other| times[other] == before);
-                common = self.add(Node {
-                    parents: [common, Knowledge::NONE],
-                    before,
-                    first_thread,
-                    lanes: same,
-                    created: 0,
-                });
+                let same = mask_where(|other| times[other] == before);
+                common = self.add([common, Knowledge::NONE], before, first_thread, same);
                 left &= !same;
             }
         }
         let parents = [common, self.join_lanes(Knowledge::NONE, warp, on)];
-        self.add(Node {
-            parents,
-            before: self.now,
-            first_thread,
-            lanes: on,
-            created: 0,
-        })
+        self.add(parents, self.now, first_thread, on)
     }
 
     /// All that the lanes `on` have done and seen.
@@ -418,63 +365,11 @@ impl Order {
             return true;
         }
         let their_block = thread - thread % self.block_span;
-        let mut roots = self
-            .searches
-            .iter_mut()
-            .zip([block.known, warp.lane(lane).known]);
-        roots.any(|(search, root)| {
-            root != Knowledge::NONE && search.finds(&self.nodes, root, their_block, thread, time)
-        })
-    }
-}
-
-impl Search {
-    fn finds(
-        &mut self,
-        nodes: &[Node],
-        root: Knowledge,
-        block: u32,
-        thread: u32,
-        time: u32,
-    ) -> bool {
-        if self.root != root {
-            *self = Search {
-                root,
-                frontier: [root].into(),
-                ..Search::default()
-            };
-        }
-        let lane = thread as usize % WARP;
-        let warp = thread - lane as u32;
-        let mut is_found = self.blocks.get(&block).is_some_and(|&before| time < before)
-            || self
-                .warps
-                .get(&warp)
-                .is_some_and(|before| time < before[lane]);
-        // A node made before the access cannot hold it, and nor can its ancestors.
-        while !is_found
-            && let Some(&next) = self.frontier.peek()
-            && nodes[next.0 as usize].created > time
-        {
-            while self.frontier.peek() == Some(&next) {
-                self.frontier.pop();
-            }
-            let node = nodes[next.0 as usize];
-            self.frontier.extend(
-                node.parents
-                    .into_iter()
-                    .filter(|&parent| parent != Knowledge::NONE),
-            );
-            if node.lanes != 0 {
-                let before = self.warps.entry(node.first_thread).or_default();
-                lanes(node.lanes).for_each(|lane| before[lane] = before[lane].max(node.before));
-                is_found = node.first_thread == warp && time < before[lane];
-            } else if node.before != 0 {
-                let before = self.blocks.entry(node.first_thread).or_default();
-                *before = node.before.max(*before);
-                is_found = node.first_thread == block && time < *before;
-            }
-        }
-        is_found
+        self.graph.holds(
+            [block.known, warp.lane(lane).known],
+            their_block,
+            thread,
+            time,
+        )
     }
 }

@@ -1,0 +1,245 @@
+//! Carries undefined values between memory and registers, and reports the load that each began at.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::taint::{Misuse, Stain, Taint};
+use super::undefined::{Origin, first_bits};
+use super::{Access, Code, Findings};
+use crate::ir::{Action, Atomic};
+use crate::lanes::{Mask, lanes};
+use crate::memory::Region;
+use crate::{Event, FaultKind, Finding, Place, Report};
+
+const ADVICE: &str = "write the memory before reading it: shared memory starts as rubbish in every block, and so does a new buffer";
+
+/// An instruction that has read unwritten memory, and the buffer that it read.
+struct Site {
+    code: Code,
+    pc: u32,
+    buffer: Arc<str>,
+    buffer_bytes: usize,
+}
+
+/// The loads of unwritten memory on one device. They outlive a launch, as their values do.
+#[derive(Default)]
+pub(crate) struct Loads {
+    sites: Vec<Site>,
+    /// The sites of this launch.
+    current: FxHashMap<(u32, Arc<str>), u32>,
+}
+
+impl Loads {
+    pub fn start_launch(&mut self) {
+        self.current.clear();
+    }
+
+    /// Moves stains between registers and memory.
+    #[inline(never)]
+    pub(super) fn access(
+        &mut self,
+        code: &Code,
+        access: &Access<'_>,
+        region: &mut Region,
+        taint: &mut Taint,
+    ) {
+        let (inst, size) = (access.inst, access.transfer.bytes);
+        let offset = |lane: usize| access.offsets[lane] as usize;
+        let stained_values = access.lanes
+            & inst.srcs()[2..]
+                .iter()
+                .fold(0, |all, &slot| all | taint.lanes(slot));
+        if access.transfer.action == Action::Store {
+            if region.undefined.is_tracked() {
+                for at in lanes(access.lanes).map(offset) {
+                    region.undefined.define_access(at, size);
+                }
+            }
+            return lanes(stained_values).for_each(|lane| store(access, lane, region, taint));
+        }
+
+        let undefined = &region.undefined;
+        let found = |all: Mask, lane: usize| {
+            all | Mask::from(undefined.get(offset(lane), size) != 0) << lane
+        };
+        let affected = stained_values | lanes(access.lanes).fold(0, found);
+        if affected == 0 {
+            return inst
+                .dsts()
+                .iter()
+                .for_each(|&slot| taint.clear(slot, access.lanes));
+        }
+        let site = *self
+            .current
+            .entry((access.pc, region.name.clone()))
+            .or_insert_with(|| {
+                self.sites.push(Site {
+                    code: code.clone(),
+                    pc: access.pc,
+                    buffer: region.name.clone(),
+                    buffer_bytes: region.bytes.len(),
+                });
+                self.sites.len() as u32
+            });
+        for lane in access.order.of(access.lanes) {
+            let old = [0, 1, 2, 3].map(|index| load(access, lane, index, region, site));
+            if let Action::Atomic(atomic, _) = access.transfer.action {
+                let kept = if atomic == Atomic::Exchange {
+                    &[][..]
+                } else {
+                    &old[..]
+                };
+                let operands = inst.srcs()[2..].iter().map(|&slot| taint.get(slot, lane));
+                region
+                    .undefined
+                    .define(offset(lane)..offset(lane) + usize::from(size));
+                if let Some(stain) = kept
+                    .iter()
+                    .copied()
+                    .chain(operands)
+                    .find(|stain| stain.bits != 0)
+                {
+                    for word in (0..usize::from(size)).step_by(4) {
+                        region.undefined.mark(
+                            offset(lane) + word,
+                            first_bits(size.min(4)),
+                            stain.origin,
+                            region.bytes.len(),
+                        );
+                    }
+                }
+            }
+            inst.dsts()
+                .iter()
+                .zip(old)
+                .for_each(|(&slot, stain)| taint.set(slot, lane, stain));
+        }
+    }
+
+    fn describe(&self, origin: Origin) -> (&Site, Place, Event) {
+        let site = &self.sites[origin.site as usize - 1];
+        let place = Place {
+            buffer: site.buffer.to_string(),
+            offset: origin.offset.into(),
+            buffer_bytes: site.buffer_bytes,
+        };
+        let mut event = site.code.access_event(site.pc, origin.thread);
+        event.action += " that nobody wrote";
+        (site, place, event)
+    }
+
+    #[cold]
+    pub(super) fn report_use(
+        &self,
+        findings: &mut Findings<'_>,
+        pc: u32,
+        first_thread: u32,
+        misuse: &Misuse,
+    ) {
+        let (code, site) = (findings.code, &self.sites[misuse.origin.site as usize - 1]);
+        let is_this_kernel = Arc::ptr_eq(&site.code.kernel, &code.kernel);
+        findings.fold(
+            FaultKind::Uninitialized,
+            [if is_this_kernel { site.pc } else { pc }; 2],
+            || {
+                let (_, place, mut load) = self.describe(misuse.origin);
+                if !is_this_kernel {
+                    load.action += &format!(", in kernel `{}`", site.code.kernel.name);
+                }
+                Finding::new(
+                    FaultKind::Uninitialized,
+                    format!("a value from unwritten memory decides {}", misuse.what),
+                    ADVICE,
+                )
+                .at(Some(place))
+                .with(load)
+                .with(code.event(
+                    pc,
+                    first_thread + misuse.lane as u32,
+                    format!("uses it for {}", misuse.what),
+                ))
+            },
+        );
+    }
+
+    /// The fault, if any, in the host's reading `range`.
+    pub fn host_read(
+        &self,
+        region: &Region,
+        range: Range<usize>,
+        must_be_written: bool,
+        seed: u64,
+    ) -> Option<Report> {
+        let undefined = &region.undefined;
+        if !must_be_written && undefined.origins.is_empty() {
+            return None;
+        }
+        let at = undefined
+            .within(range)
+            .find(|at| must_be_written || undefined.origins.get(at / 4).site != 0)?;
+        let (origin, result) = (undefined.origins.get(at / 4), region.place(at as i64));
+        if origin.site == 0 {
+            let advice =
+                "read only as much as the kernels wrote: compare the host's count with the grid";
+            let finding = Finding::new(
+                FaultKind::Uninitialized,
+                "the host reads memory that nobody wrote",
+                advice,
+            );
+            return Some(Report::new(None, seed, vec![finding.at(Some(result))]));
+        }
+        let (site, place, load) = self.describe(origin);
+        let message = format!("a value from unwritten memory reaches the host, in {result}");
+        let finding = Finding::new(FaultKind::Uninitialized, message, ADVICE)
+            .at(Some(place))
+            .with(load);
+        Some(Report::new(
+            Some(&site.code.kernel.name),
+            seed,
+            vec![finding],
+        ))
+    }
+}
+
+/// The stain on element `index` of what `lane` reads.
+fn load(access: &Access<'_>, lane: usize, index: u8, region: &Region, site: u32) -> Stain {
+    let element = access.transfer.element;
+    let offset = access.offsets[lane] + u32::from(index * element);
+    let bytes = if index * element < access.transfer.bytes {
+        region.undefined.get(offset as usize, element)
+    } else {
+        0
+    };
+    let bits = lanes(bytes.into()).fold(0, |bits, byte| bits | 0xff << (8 * byte));
+    match region.undefined.origins.get(offset as usize / 4) {
+        Origin { site: 0, .. } => Stain {
+            bits,
+            origin: Origin {
+                site,
+                thread: access.first_thread + lane as u32,
+                offset,
+            },
+        },
+        origin => Stain { bits, origin },
+    }
+}
+
+fn store(access: &Access<'_>, lane: usize, region: &mut Region, taint: &Taint) {
+    let element = usize::from(access.transfer.element);
+    for (index, &slot) in access.inst.srcs()[2..].iter().enumerate() {
+        let stain = taint.get(slot, lane);
+        let bytes = (0..element).fold(0, |bytes, byte| {
+            bytes | u16::from(stain.bits >> (8 * byte) & 0xff != 0) << byte
+        });
+        if bytes != 0 {
+            region.undefined.mark(
+                access.offsets[lane] as usize + index * element,
+                bytes,
+                stain.origin,
+                region.bytes.len(),
+            );
+        }
+    }
+}
