@@ -4,6 +4,7 @@ mod bench;
 mod bundle;
 mod ci;
 mod driver;
+mod examples;
 mod ptx;
 mod tables;
 
@@ -23,6 +24,8 @@ enum Task {
     Bundle(bundle::Args),
     /// Run the checks that need nothing but Rust
     Ci(ci::Args),
+    /// Build, test and run each crate of examples/ outside the workspace, as a user would
+    Examples(examples::Args),
     /// Compile the kernels to the committed PTX
     Ptx(ptx::Args),
     /// Write the benchmark tables of the README and the book from benches/results/
@@ -34,6 +37,7 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Bundle(args) => bundle::run(&args),
         Task::Ci(args) => ci::run(&args),
+        Task::Examples(args) => examples::run(&args),
         Task::Ptx(args) => ptx::run(&args),
         Task::Tables(args) => tables::run(&args),
     }
