@@ -14,6 +14,10 @@ mod entries;
 pub mod reduce;
 #[doc(hidden)]
 pub mod scan;
+#[doc(hidden)]
+pub mod segsort;
+#[doc(hidden)]
+pub mod sort;
 
 #[doc(hidden)]
 pub use warpladder_device::entry;

@@ -11,12 +11,18 @@ use crate::toolchain::{Toolchain, output, run};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
-const FLAGS_FOR_EVERY_CRATE: [&str; 5] = [
+const FLAGS_FOR_EVERY_CRATE: [&str; 8] = [
     "-Ctarget-feature=+ptx78",
     // `line-tables-only` gives PTX that ptxas rejects.
     "-Cdebuginfo=line-directives-only",
     // Jump threading copies a barrier into both arms of a branch.
     "-Zmir-enable-passes=-JumpThreading",
+    // So does LLVM with a call that holds one, unless told that any call might.
+    "-Cllvm-args=-force-attribute=convergent",
+    // An array stays in registers only if every call on it is inlined and every loop over it is
+    // unrolled, and Rust has no attribute for the second.
+    "-Cllvm-args=-inline-threshold=100000",
+    "-Cllvm-args=-unroll-threshold=5000",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
 ];
@@ -100,8 +106,6 @@ impl PtxBuilder {
         run(self
             .cargo(&setup, "rustc")
             .args(["--crate-type", "staticlib", "--", "-Zverbose-asm"])
-            // Rust has no attribute for unrolling, and a loop over registers must be unrolled.
-            .arg("-Cllvm-args=-unroll-threshold=5000")
             .arg(format!("--emit=asm={}", assembly.display())))?;
 
         let verbose = fs::read_to_string(&assembly)

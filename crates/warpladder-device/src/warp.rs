@@ -49,9 +49,8 @@ pub fn ballot(vote: bool) -> u32 {
 pub fn match_bits<const BITS: u32>(value: u32) -> u32 {
     let mut peers = ALL_LANES;
     for bit in 0..BITS {
-        let is_set = value & (1 << bit) != 0;
-        let lanes = ballot(is_set);
-        peers &= if is_set { lanes } else { !lanes };
+        let flag = threads::and(value, 1 << bit);
+        peers &= threads::not_if_zero(ballot(flag != 0), flag);
     }
     peers
 }

@@ -28,6 +28,8 @@ pub struct DeviceInfo {
     pub memory_bytes: u64,
     /// The most shared memory that one block can have.
     pub shared_bytes_per_block: u32,
+    /// The size of the L2 cache.
+    pub cache_bytes: u32,
     /// The newest CUDA version that the driver supports, major and minor. A simulator has none.
     pub driver_version: Option<(u32, u32)>,
     /// Whether the device is a simulator.

@@ -53,6 +53,15 @@ pub enum Error {
     #[error("an empty input has no minimum or maximum; give an initial value")]
     EmptyInput,
 
+    /// The offsets of a segmented call are wrong. Nothing was written.
+    #[error("segment {segment} is invalid: {reason}")]
+    InvalidSegment {
+        /// The first segment that is wrong, counted from 0.
+        segment: u64,
+        /// What is wrong with it.
+        reason: String,
+    },
+
     /// An argument is outside what the call accepts.
     #[error("{0}")]
     InvalidArgument(String),
@@ -78,6 +87,20 @@ pub enum Error {
 }
 
 impl Error {
+    /// Explains a segment's number, begin and end, the next one's begin, and the number of items.
+    pub(crate) fn invalid_segment([segment, begin, end, next_begin, items]: [u64; 5]) -> Self {
+        // No buffer is this long, so such an offset was negative.
+        let (signed_begin, signed_end) = (begin.cast_signed(), end.cast_signed());
+        let reason = if signed_begin < 0 || signed_end < 0 || begin.max(end) > items {
+            format!("{signed_begin}..{signed_end} does not lie within the {items} items")
+        } else if begin > end {
+            format!("it begins at {begin}, after its end at {end}")
+        } else {
+            format!("it ends at {end}, after the next one begins at {next_begin}")
+        };
+        Self::InvalidSegment { segment, reason }
+    }
+
     pub(crate) fn check_len(what: &'static str, expected: usize, found: usize) -> Result<()> {
         if expected == found {
             Ok(())

@@ -15,8 +15,32 @@ pub struct Tuning {
     pub reduce_blocks_per_multiprocessor: u32,
     /// How many tiles the tuned scan looks back, up to its number of threads.
     pub scan_window: u32,
-    /// How far ahead the tuned scan prefetches, in tiles per multiprocessor.
-    pub scan_prefetch_per_multiprocessor: u32,
+    /// How far ahead the tuned scan prefetches, in thousandths of the L2 cache.
+    pub scan_prefetch_permille: u32,
+    /// The tuned sort takes up to this many items in one launch.
+    pub one_block_up_to_len: u32,
+    /// Onesweep's tile, cut down to fit the registers and the card.
+    pub onesweep_shape: Shape,
+    /// The most tiles between two checkpoints of onesweep's look-back.
+    pub onesweep_chain_tiles: u32,
+    /// How far ahead onesweep prefetches, in thousandths of the L2 cache.
+    pub onesweep_prefetch_permille: u32,
+    /// From this many keys up, the tuned sort tries the top digits first.
+    pub top_digits_from_len: u32,
+    /// The keys that it aims to have in a bucket.
+    pub bucket_len: u32,
+    /// How much more than the average bucket a block can sort quickly.
+    pub bucket_slack_percent: u32,
+    /// The threads in a block of a partition, halved until its tile fits the card.
+    pub partition_threads: u32,
+    /// How far ahead a partition prefetches, in thousandths of the L2 cache.
+    pub partition_prefetch_permille: u32,
+    /// The tile of the radix sort that gives a segment one block, cut down like onesweep's.
+    pub block_radix_shape: Shape,
+    /// Segments of up to this many keys without values take the faster block sort.
+    pub key_sorter_up_to_len: u64,
+    /// A segment gets many blocks if it is longer than this, and than a thousandth of the input.
+    pub huge_segment_over_len: u64,
     /// Fills scratch with this byte before every call, to show that no kernel relies on it.
     pub scratch_fill: Option<u8>,
 }
@@ -28,9 +52,27 @@ impl Default for Tuning {
                 threads: 256,
                 items_per_thread: 4,
             },
-            reduce_blocks_per_multiprocessor: 2,
-            scan_window: u32::MAX,
-            scan_prefetch_per_multiprocessor: 1,
+            reduce_blocks_per_multiprocessor: 3,
+            scan_window: 128,
+            scan_prefetch_permille: 120,
+            one_block_up_to_len: 8192,
+            onesweep_shape: Shape {
+                threads: 384,
+                items_per_thread: 32,
+            },
+            onesweep_chain_tiles: u32::MAX,
+            onesweep_prefetch_permille: 40,
+            top_digits_from_len: 1 << 22,
+            bucket_len: 4096,
+            bucket_slack_percent: 12,
+            partition_threads: 1024,
+            partition_prefetch_permille: 60,
+            block_radix_shape: Shape {
+                threads: 384,
+                items_per_thread: 32,
+            },
+            key_sorter_up_to_len: 16384,
+            huge_segment_over_len: 32768,
             scratch_fill: None,
         }
     }
@@ -42,7 +84,25 @@ impl Tuning {
             threads,
             items_per_thread,
         } = self.shared_shape;
+        let ranks_digits = |shape: Shape| {
+            (256..=1024).contains(&shape.threads)
+                && shape.threads.is_multiple_of(128)
+                && shape.items_per_thread > 0
+                && shape.items_per_thread.is_multiple_of(4)
+        };
         let rules = [
+            (
+                ranks_digits(self.onesweep_shape) && ranks_digits(self.block_radix_shape),
+                "radix tiles of 256 to 1024 threads in steps of 128, and items in steps of 4",
+            ),
+            (
+                [256, 512, 1024].contains(&self.partition_threads),
+                "partitions of 256, 512 or 1024 threads",
+            ),
+            (
+                self.onesweep_chain_tiles > 0 && self.bucket_len > 0,
+                "chains and buckets that are not empty",
+            ),
             (
                 threads.is_power_of_two() && (32..=1024).contains(&threads),
                 "32 to 1024 threads, a power of two",

@@ -20,7 +20,7 @@ use warpladder_device::{Global, GlobalMut, Kernel, Operator, Shared, block, grid
 /// Scans one tile per block.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const BLOCKS: u32 = 4> {
+pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const BLOCKS: u32 = 3> {
     /// The items to scan.
     pub input: Global<Op::Input>,
     /// The result.
@@ -31,10 +31,8 @@ pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const
     pub control: Control,
     /// How many tiles a block looks back: from 1 to its number of threads.
     pub window: u32,
-    /// How many tiles ahead of its own a block fetches into the cache, or 0 for none.
+    /// How many items ahead of its own tile a block fetches one into the cache.
     pub prefetch_distance: u32,
-    /// lab
-    pub prefetch_stride: u32,
     /// The caller's initial value, or the identity.
     pub init: Op::Value,
     /// Whether each position leaves out its own item.
@@ -45,11 +43,7 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
     for Scan<Op, WARPS, ROWS, BLOCKS>
 {
     const THREADS: u32 = WARPS * LANES;
-    const RESIDENT_BLOCKS: u32 = match size_of::<Op::Value>() {
-        4 => BLOCKS,
-        8 => BLOCKS * 3 / 4,
-        _ => 1,
-    };
+    const RESIDENT_BLOCKS: u32 = BLOCKS;
 
     #[inline(always)]
     fn run(self) {
@@ -91,15 +85,8 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
     /// A block loads nothing while it looks back, so it keeps memory busy with a later tile.
     #[inline(always)]
     fn prefetch(self) {
-        if self.prefetch_distance > 0 {
-            let ahead = u64::from(block::index() + self.prefetch_distance) * Self::TILE;
-            let line = self.prefetch_stride;
-            let mut offset = thread::index() * line;
-            while offset < Self::TILE as u32 {
-                self.input.prefetch(ahead + u64::from(offset));
-                offset += Self::THREADS * line;
-            }
-        }
+        let ahead = u64::from(block::index()) * Self::TILE + u64::from(self.prefetch_distance);
+        block::prefetch(self.input.skip(ahead).take(Self::TILE));
     }
 
     /// Scans a warp's share of the tile as if nothing preceded it, and returns its total.

@@ -17,3 +17,15 @@ llvm_intrinsics! {
     fn shuffle_xor(lanes: u32, word: u32, flip: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.bfly.i32";
     fn shuffle_from(lanes: u32, word: u32, lane: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.idx.i32";
 }
+
+instructions! {
+    fn thread_index_afresh() -> (index: reg32) = "mov.u32 {index}, %tid.x;";
+}
+
+// Left to itself, LLVM spends six instructions on each bit of `warp::match_bits`. With these it
+// takes three, because one predicate serves both the ballot and the `not`.
+instructions! {
+    fn and(word: reg32, mask: reg32) -> (flag: reg32) = "and.b32 {flag}, {word}, {mask};";
+    fn not_if_zero(word: reg32, flag: reg32) -> (result: reg32) =
+        "{{ .reg .pred p; setp.eq.u32 p, {flag}, 0; mov.b32 {result}, {word}; @p not.b32 {result}, {result}; }}";
+}

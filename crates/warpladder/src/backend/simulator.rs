@@ -12,6 +12,9 @@ use crate::{DeviceInfo, Error, Result};
 /// Older profiles are dropped, so that a program which never takes them does not grow.
 const MOST_PROFILES: usize = 4096;
 
+/// The simulator has no cache. It claims about an H100's share, so that kernels prefetch as there.
+const CACHE_BYTES_PER_MULTIPROCESSOR: u32 = 384 << 10;
+
 pub(crate) struct Simulator {
     gpu: Mutex<Gpu>,
     info: DeviceInfo,
@@ -26,6 +29,7 @@ impl Simulator {
             multiprocessors: config.multiprocessors,
             memory_bytes: config.memory_bytes as u64,
             shared_bytes_per_block: card.shared_bytes_per_block() as u32,
+            cache_bytes: config.multiprocessors * CACHE_BYTES_PER_MULTIPROCESSOR,
             driver_version: None,
             is_simulator: true,
         };

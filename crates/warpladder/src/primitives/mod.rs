@@ -2,6 +2,8 @@
 
 pub(crate) mod reduce;
 pub(crate) mod scan;
+pub(crate) mod segsort;
+pub(crate) mod sort;
 
 /// A rung of the ladder. All three give the same results, but for the rounding of floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

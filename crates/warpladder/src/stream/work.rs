@@ -7,7 +7,8 @@
 use std::mem::MaybeUninit;
 
 use warpladder_device::control::Control;
-use warpladder_device::{GlobalMut, Kernel};
+use warpladder_device::{Global, GlobalMut, Kernel};
+use warpladder_kernels::segsort::binning::ERROR_WORDS;
 
 use super::workspace::{Needs, Workspace};
 use crate::backend::{Launch, Queue, lock};
@@ -15,6 +16,8 @@ use crate::program::Entry;
 use crate::{DeviceInfo, Error, Item, Program, Result, Stream, Tuning};
 
 const SCRATCH_ALIGNMENT: u64 = 256;
+/// What the driver keeps of a multiprocessor's shared memory for each block.
+const RESERVED_SHARED_BYTES: u32 = 1024;
 const MOST_BLOCKS: u32 = i32::MAX as u32;
 
 /// One call's hold on a stream.
@@ -72,11 +75,49 @@ impl<'a> Work<'a> {
     /// `len` items of rubbish, until the end of the call or of the enclosing [`nested`](Self::nested).
     pub(crate) fn scratch<T: Item>(&mut self, len: u64) -> GlobalMut<T> {
         let start = self.scratch_in_use.next_multiple_of(SCRATCH_ALIGNMENT);
-        if len > 0 {
+        if len > 0 && size_of::<T>() > 0 {
             self.scratch_in_use = start + len * size_of::<T>() as u64;
             self.needs.scratch_bytes = self.needs.scratch_bytes.max(self.scratch_in_use);
         }
         GlobalMut::new(self.workspace.scratch.address + start, len)
+    }
+
+    /// Zeroes all the scratch that `take` takes, with one memset.
+    pub(crate) fn zeroed<R>(&mut self, take: impl FnOnce(&mut Self) -> R) -> Result<R> {
+        let start = self.scratch_in_use.next_multiple_of(SCRATCH_ALIGNMENT);
+        let taken = take(self);
+        if let Some(queue) = self.queue.filter(|_| self.scratch_in_use > start) {
+            queue.fill(
+                self.workspace.scratch.address + start,
+                0,
+                self.scratch_in_use - start,
+            )?;
+        }
+        Ok(taken)
+    }
+
+    /// Scratch with a copy of `items`.
+    pub(crate) fn upload<T: Item>(&mut self, items: &[T]) -> Result<Global<T>> {
+        let copy = self.scratch(items.len() as u64).read_only();
+        if let Some(queue) = self.queue.filter(|_| !items.is_empty()) {
+            queue.upload(copy.address_of(0), bytemuck::cast_slice(items))?;
+        }
+        Ok(copy)
+    }
+
+    /// Enqueues a copy of all of `from`.
+    pub(crate) fn copy<T: Item>(&mut self, from: Global<T>, to: GlobalMut<T>) -> Result<()> {
+        let bytes = from.len() * size_of::<T>() as u64;
+        match self.queue.filter(|_| bytes > 0) {
+            Some(queue) => queue.copy(to.address_of(0), from.address_of(0), bytes),
+            None => Ok(()),
+        }
+    }
+
+    /// The words in which a kernel can leave an error, for whoever next waits for the stream.
+    pub(crate) fn deferred_error(&mut self) -> GlobalMut<u64> {
+        self.needs.defers_error = true;
+        GlobalMut::new(self.workspace.error.address, ERROR_WORDS as u64)
     }
 
     /// Runs a step whose scratch is free for the steps after it.
@@ -92,6 +133,12 @@ impl<'a> Work<'a> {
         let words = Control::HEADER_WORDS + mailbox_words;
         self.needs.control_bytes = self.needs.control_bytes.max(words * 8);
         Control::new(GlobalMut::new(self.workspace.control.address, words))
+    }
+
+    /// The items of type `T` that fill `permille` thousandths of the L2 cache, in whole lines.
+    pub(crate) fn prefetch_distance<T>(&self, permille: u32) -> u32 {
+        (self.info.cache_bytes / 1000 * permille / size_of::<T>().max(1) as u32)
+            .next_multiple_of(32)
     }
 
     /// Enqueues a kernel, unless `blocks` is 0.
@@ -141,6 +188,25 @@ impl<'a> Work<'a> {
         kernel: K,
     ) -> Result<()> {
         self.launch(entry, threads.div_ceil(kernel.threads().into()), kernel)
+    }
+
+    /// Enqueues a kernel whose blocks loop over the work: as many as the device holds at once, up to
+    /// `most_blocks`. Such a launch costs little when there turns out to be no work.
+    pub(crate) fn launch_resident<K: Kernel>(
+        &mut self,
+        entry: Entry,
+        most_blocks: u64,
+        kernel: K,
+    ) -> Result<()> {
+        let room = self.info.shared_bytes_per_block + RESERVED_SHARED_BYTES;
+        let by_memory = room / (kernel.shared_bytes() + RESERVED_SHARED_BYTES);
+        let threads = K::RESIDENT_BLOCKS * K::THREADS;
+        let each = (threads / kernel.threads()).min(by_memory).max(1);
+        self.launch(
+            entry,
+            most_blocks.min((each * self.info.multiprocessors).into()),
+            kernel,
+        )
     }
 
     /// Waits for the stream, and reads the first item. The rehearsal reads zero.

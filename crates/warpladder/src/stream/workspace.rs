@@ -1,7 +1,9 @@
 //! The device memory that a stream keeps between calls.
 
+use warpladder_kernels::segsort::binning::ERROR_WORDS;
+
 use crate::backend::{Backend, Queue};
-use crate::{Result, Tuning};
+use crate::{Error, Result, Tuning};
 
 /// The control buffer is zeroed this often, so that a 32-bit tag never comes round again.
 const LAUNCHES_BETWEEN_RESETS: u64 = 1 << 31;
@@ -51,6 +53,7 @@ pub(super) struct Needs {
     pub(super) scratch_bytes: u64,
     pub(super) control_bytes: u64,
     pub(super) launches: u64,
+    pub(super) defers_error: bool,
 }
 
 #[derive(Default)]
@@ -60,6 +63,9 @@ pub(super) struct Workspace {
     pub(super) scratch: Region,
     /// Zeroed when allocated, and from then on advanced by kernels.
     pub(super) control: Region,
+    /// Where a kernel leaves an error for the host to find when it next waits.
+    pub(super) error: Region,
+    may_hold_error: bool,
     launches_since_reset: u64,
 }
 
@@ -81,6 +87,18 @@ impl Workspace {
             self.launches_since_reset = needs.launches;
         }
 
+        if needs.defers_error {
+            if self.error.grow(
+                size_of::<[u64; ERROR_WORDS]>() as u64,
+                "an error report",
+                backend,
+                queue,
+            )? {
+                queue.fill(self.error.address, 0, self.error.bytes)?;
+            }
+            self.may_hold_error = true;
+        }
+
         self.scratch
             .grow(needs.scratch_bytes, "scratch", backend, queue)?;
         match self.tuning.scratch_fill {
@@ -93,17 +111,29 @@ impl Workspace {
         }
     }
 
-    pub(super) fn take_deferred_error(&mut self, _queue: &dyn Queue) -> Result<()> {
-        Ok(())
+    pub(super) fn take_deferred_error(&mut self, queue: &dyn Queue) -> Result<()> {
+        if !std::mem::take(&mut self.may_hold_error) {
+            return Ok(());
+        }
+        let mut words = [0u64; ERROR_WORDS];
+        queue.download(self.error.address, bytemuck::bytes_of_mut(&mut words))?;
+        let [is_set, details @ ..] = words;
+        if is_set == 0 {
+            return Ok(());
+        }
+        queue.fill(self.error.address, 0, self.error.bytes)?;
+        Err(Error::invalid_segment(details))
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        self.scratch.bytes + self.control.bytes
+        self.scratch.bytes + self.control.bytes + self.error.bytes
     }
 
     /// The stream must be idle.
     pub(super) fn release(&mut self, backend: &dyn Backend) {
         self.scratch.release(backend);
         self.control.release(backend);
+        self.error.release(backend);
+        self.may_hold_error = false;
     }
 }

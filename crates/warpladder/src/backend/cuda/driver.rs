@@ -13,13 +13,11 @@ use crate::{Error, Result};
 
 /// Names what a `cust` call was for.
 pub(super) fn failed(action: &'static str) -> impl Fn(CudaError) -> Error {
-    move |error| {
-        let message = error.to_string().trim_matches('"').to_owned();
-        Error::Driver {
-            action,
-            code: error as u32,
-            message,
-        }
+    // Its `Display` fails, and `to_string` then panics, where the driver is only a stub.
+    move |error| Error::Driver {
+        action,
+        code: error as u32,
+        message: format!("{error:?}"),
     }
 }
 

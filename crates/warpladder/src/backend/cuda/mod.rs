@@ -45,7 +45,7 @@ pub(crate) fn count() -> Result<u32> {
     let found = cust::init(cust::CudaFlags::empty()).and_then(|()| Device::num_devices());
     found.map_err(|error| {
         no_device(format!(
-            "the CUDA driver says {error}; see whether `nvidia-smi` lists a GPU"
+            "the CUDA driver says {error:?}; see whether `nvidia-smi` lists a GPU"
         ))
     })
 }
@@ -136,6 +136,7 @@ fn describe(device: Device) -> cust::error::CudaResult<DeviceInfo> {
         multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
         memory_bytes: device.total_memory()? as u64,
         shared_bytes_per_block: driver::most_shared_bytes(device).unwrap_or(plain_shared),
+        cache_bytes: attribute(DeviceAttribute::L2CacheSize)?,
         driver_version: Some((
             driver.major().cast_unsigned(),
             driver.minor().cast_unsigned(),

@@ -175,9 +175,8 @@ impl<Op: Operator> Scanning<Op> {
             total,
             control: work.control(tiles * tuned::Scan::<Op>::CONTROL_WORDS_PER_TILE),
             window: work.tuning.scan_window.min(tuned::Scan::<Op>::THREADS),
-            prefetch_distance: work.info.multiprocessors
-                * work.tuning.scan_prefetch_per_multiprocessor,
-            prefetch_stride: 32,
+            prefetch_distance: work
+                .prefetch_distance::<Op::Input>(work.tuning.scan_prefetch_permille),
             init,
             exclusive,
         };

@@ -1,4 +1,4 @@
-//! The entry points of reduce and scan, named `<primitive>_<variant>_<step>_<operator>`.
+//! The entry points of reduce and scan, one set for each operator.
 
 /// Exports every reduce and scan kernel for an operator: `operator_kernels!("argmin", ArgMin);`.
 #[macro_export]

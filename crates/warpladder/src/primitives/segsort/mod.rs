@@ -1,0 +1,150 @@
+//! Segmented sort: its calls and options.
+
+mod bins;
+mod block_sorters;
+mod launches;
+pub(crate) mod segments;
+
+pub(crate) use block_sorters::{BlockRadix, KeySorter};
+use warpladder_device::GlobalMut;
+use warpladder_kernels::segsort::binning::BINS;
+use warpladder_kernels::sort::columns::{Columns, NoValue};
+
+use self::bins::Bins;
+use self::launches::SegmentSorting;
+use self::segments::{Offset, Segments};
+use super::sort::key::{columns, order};
+use crate::{Error, Item, Program, Result, SliceMut, SortKey, Stream, Variant};
+
+static SEGSORT: Program = Program::new(include_str!("../../../ptx/segsort.ptx"));
+
+/// The number of bins that [`Stream::bin_segments`] fills.
+pub const SEGMENT_BINS: usize = BINS as usize;
+
+/// How to sort segments.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct SegmentSortOptions {
+    descending: bool,
+    variant: Variant,
+}
+
+impl SegmentSortOptions {
+    /// Ascending, with the tuned variant.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Puts the greatest key of each segment first. Equal keys still keep their order.
+    pub fn descending(self) -> Self {
+        Self {
+            descending: true,
+            ..self
+        }
+    }
+
+    /// Chooses the kernels. [`Variant::Shared`] takes fewer than 2^32 items.
+    pub fn variant(self, variant: Variant) -> Self {
+        Self { variant, ..self }
+    }
+}
+
+impl Stream {
+    /// Enqueues a sort of each segment of `keys`, in place. Keys outside every segment stay put.
+    ///
+    /// ```
+    /// # use warpladder::{Device, SegmentSortOptions, Segments};
+    /// # let device = Device::simulator();
+    /// let mut keys = device.upload(&[6u32, 2, 9, 1, 5])?;
+    /// let offsets = device.upload(&[0u32, 2, 5])?;
+    /// device.sort_segments(&mut keys, Segments::csr(&offsets), SegmentSortOptions::new())?;
+    /// assert_eq!(keys.to_vec()?, [2, 6, 1, 5, 9]);
+    /// # Ok::<(), warpladder::Error>(())
+    /// ```
+    pub fn sort_segments<'a, T: SortKey, O: Offset>(
+        &self,
+        keys: impl Into<SliceMut<'a, T>>,
+        segments: Segments<'_, O>,
+        options: SegmentSortOptions,
+    ) -> Result<()> {
+        let keys = columns(keys.into().on(self)?, GlobalMut::<NoValue>::EMPTY);
+        self.enqueue_segment_sort::<T, _, O>(keys, segments, options)
+    }
+
+    /// Like [`sort_segments`](Self::sort_segments), but moves each key's value with it, and is
+    /// stable. A value is any plain data of 4 or 8 bytes.
+    pub fn sort_segment_pairs<'a, T: SortKey, V: Item, O: Offset>(
+        &self,
+        keys: impl Into<SliceMut<'a, T>>,
+        values: impl Into<SliceMut<'a, V>>,
+        segments: Segments<'_, O>,
+        options: SegmentSortOptions,
+    ) -> Result<()> {
+        let (keys, values) = (keys.into(), values.into());
+        Error::check_len("the buffer of values", keys.len(), values.len())?;
+        self.enqueue_segment_sort::<T, V, O>(
+            columns(keys.on(self)?, values.on(self)?),
+            segments,
+            options,
+        )
+    }
+
+    /// Enqueues logarithmic radix binning: groups the segments of a buffer of `items` items by the
+    /// leading zeros of their length as a `u64`. The longest come first, and empty ones last.
+    ///
+    /// `list` gets one segment number for each segment. Bin `b` is `list[starts[b]..starts[b + 1]]`,
+    /// in no particular order, so `starts` has [`SEGMENT_BINS`]` + 1` items.
+    ///
+    /// ```
+    /// # use warpladder::{Device, SEGMENT_BINS, Segments};
+    /// # let device = Device::simulator();
+    /// let segments = Segments::host_csr(&[0u32, 1, 1, 9]);
+    /// let (mut list, mut starts) = (device.zeros(3)?, device.zeros(SEGMENT_BINS + 1)?);
+    /// device.bin_segments(segments, 9, &mut list, &mut starts)?;
+    /// assert_eq!(list.to_vec()?, [2, 0, 1]);
+    /// assert_eq!(starts.to_vec()?[60..], [0, 1, 1, 1, 2, 3]);
+    /// # Ok::<(), warpladder::Error>(())
+    /// ```
+    pub fn bin_segments<'a, O: Offset>(
+        &self,
+        segments: Segments<'_, O>,
+        items: usize,
+        list: impl Into<SliceMut<'a, u64>>,
+        starts: impl Into<SliceMut<'a, u64>>,
+    ) -> Result<()> {
+        let (list, starts) = (list.into(), starts.into());
+        segments.check(self, items)?;
+        Error::check_len("the list", segments.count(), list.len())?;
+        Error::check_len("the buffer of starts", SEGMENT_BINS + 1, starts.len())?;
+        let (list, starts) = (list.on(self)?, starts.on(self)?);
+
+        self.enqueue(|work| {
+            let segments = segments.on_device(work, items)?;
+            let bins = work.zeroed(|work| Bins::by_length(work, segments, starts))?;
+            bins.count(work)?;
+            bins.fill(work, list)
+        })
+    }
+
+    fn enqueue_segment_sort<T: SortKey, V: Item, O: Offset>(
+        &self,
+        pairs: Columns<T::Bits, V>,
+        segments: Segments<'_, O>,
+        options: SegmentSortOptions,
+    ) -> Result<()> {
+        let items = pairs.keys.len() as usize;
+        segments.check(self, items)?;
+        if segments.count() == 0 {
+            return Ok(());
+        }
+        self.enqueue(|work| {
+            let segments = segments.on_device(work, items)?;
+            SegmentSorting {
+                pairs,
+                segments,
+                order: order::<T>(options.descending),
+            }
+            .launch(work, options.variant)
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! How a caller describes segments.
+
+use warpladder_kernels::segsort::segments as device;
+
+use crate::stream::Work;
+use crate::{Error, Result, Slice, SortKey, Stream};
+
+/// A type that offsets can have: `u32`, `i32`, `u64` or `i64`.
+pub trait Offset: SortKey + Into<i128> {
+    #[doc(hidden)]
+    const IS_SIGNED: bool;
+}
+
+macro_rules! offset {
+    ($($type:ty),*) => {$(
+        impl Offset for $type {
+            const IS_SIGNED: bool = <$type>::MIN != 0;
+        }
+    )*};
+}
+
+offset!(u32, i32, u64, i64);
+
+/// Where the segments of a buffer are.
+///
+/// Segments may be empty and may leave gaps, but must come in order and not overlap:
+/// `begin[i] <= end[i] <= begin[i + 1]`, all within the buffer. Anything else is an
+/// [`Error::InvalidSegment`], and nothing is written. Offsets on the host are checked by the call.
+/// Offsets on the device are checked there, and the error arrives when the stream is next waited for.
+#[derive(Clone, Copy, Debug)]
+pub struct Segments<'a, O: Offset> {
+    begins: Place<'a, O>,
+    /// `None` for CSR.
+    ends: Option<Place<'a, O>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Place<'a, O: Offset> {
+    Device(Slice<'a, O>),
+    Host(&'a [O]),
+}
+
+impl<'a, O: Offset> Segments<'a, O> {
+    /// Segment `i` runs from `offsets[i]` up to `offsets[i + 1]`, on the device.
+    pub fn csr(offsets: impl Into<Slice<'a, O>>) -> Self {
+        Self {
+            begins: Place::Device(offsets.into()),
+            ends: None,
+        }
+    }
+
+    /// Segment `i` runs from `begins[i]` up to `ends[i]`, on the device.
+    pub fn ranges(begins: impl Into<Slice<'a, O>>, ends: impl Into<Slice<'a, O>>) -> Self {
+        Self {
+            begins: Place::Device(begins.into()),
+            ends: Some(Place::Device(ends.into())),
+        }
+    }
+
+    /// Like [`csr`](Self::csr), with offsets on the host, which the call copies to scratch.
+    pub fn host_csr(offsets: &'a [O]) -> Self {
+        Self {
+            begins: Place::Host(offsets),
+            ends: None,
+        }
+    }
+
+    /// Like [`ranges`](Self::ranges), with offsets on the host, which the call copies to scratch.
+    pub fn host_ranges(begins: &'a [O], ends: &'a [O]) -> Self {
+        Self {
+            begins: Place::Host(begins),
+            ends: Some(Place::Host(ends)),
+        }
+    }
+
+    pub(super) fn count(self) -> usize {
+        self.begins.len().saturating_sub(self.ends.is_none().into())
+    }
+
+    /// Checks all that the host can see.
+    pub(super) fn check(self, stream: &Stream, items: usize) -> Result<()> {
+        if let Some(ends) = self.ends {
+            Error::check_len("the buffer of ends", self.begins.len(), ends.len())?;
+            ends.check_stream(stream)?;
+        }
+        let Place::Host(begins) = self.begins else {
+            return self.begins.check_stream(stream);
+        };
+        let ends = if let Some(Place::Host(ends)) = self.ends {
+            ends
+        } else {
+            begins.get(1..).unwrap_or_default()
+        };
+
+        // As on the device, a negative offset reads as one that is too large.
+        let read = |offset: O| offset.into() as u64;
+        let items = items as u64;
+        for (segment, (&begin, &end)) in begins.iter().zip(ends).enumerate() {
+            let next_begin = if segment + 1 < ends.len() {
+                read(begins[segment + 1])
+            } else {
+                items
+            };
+            let (begin, end) = (read(begin), read(end));
+            if begin > end || end > next_begin.min(items) {
+                return Err(Error::invalid_segment([
+                    segment as u64,
+                    begin,
+                    end,
+                    next_begin,
+                    items,
+                ]));
+            }
+        }
+        Ok(())
+    }
+
+    /// The segments as the kernels see them.
+    pub(super) fn on_device(self, work: &mut Work<'_>, items: usize) -> Result<device::Segments> {
+        let at = |address| device::Offsets {
+            address,
+            is_wide: size_of::<O>() == 8,
+            is_signed: O::IS_SIGNED,
+        };
+        let begins = self.begins.address(work)?;
+        let ends = match self.ends {
+            Some(ends) => ends.address(work)?,
+            None => begins + size_of::<O>() as u64,
+        };
+        Ok(device::Segments {
+            begins: at(begins),
+            ends: at(ends),
+            count: self.count() as u64,
+            items: items as u64,
+        })
+    }
+}
+
+impl<O: Offset> Place<'_, O> {
+    fn len(self) -> usize {
+        match self {
+            Self::Device(offsets) => offsets.len(),
+            Self::Host(offsets) => offsets.len(),
+        }
+    }
+
+    fn check_stream(self, stream: &Stream) -> Result<()> {
+        match self {
+            Self::Device(offsets) => offsets.on(stream).map(drop),
+            Self::Host(_) => Ok(()),
+        }
+    }
+
+    fn address(self, work: &mut Work<'_>) -> Result<u64> {
+        match self {
+            Self::Device(offsets) => Ok(offsets.device_address()),
+            Self::Host(offsets) => Ok(work.upload(offsets)?.address_of(0)),
+        }
+    }
+}

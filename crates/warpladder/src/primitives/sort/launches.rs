@@ -1,0 +1,201 @@
+//! The launches of the naive and shared sorts, and the choice among the tuned ones.
+
+use warpladder_device::{Global, GlobalMut};
+use warpladder_kernels::segsort::segments::{Picks, Segments};
+use warpladder_kernels::sort::columns::{Buffers, Columns, NoValue};
+use warpladder_kernels::sort::key::{BitRange, Digit, Key, Order};
+use warpladder_kernels::sort::runs::Runs;
+use warpladder_kernels::sort::{naive, shared};
+
+use super::key::entry;
+use super::onesweep::{Onesweep, onesweep_shape};
+use super::top_digits::TopDigits;
+use super::{SORT, SortMethod};
+use crate::op::{self, ReduceOp};
+use crate::primitives::scan::Scanning;
+use crate::primitives::segsort::BlockRadix;
+use crate::stream::Work;
+use crate::{Item, Result, ScanForm, Variant};
+
+/// One sort, ready to launch. To sort in place, `input` is `output`.
+#[derive(Clone, Copy)]
+pub(crate) struct Sorting<K, V> {
+    pub(crate) input: Columns<K, V>,
+    pub(crate) output: Columns<K, V>,
+    pub(crate) order: Order<K>,
+    pub(crate) bits: BitRange,
+}
+
+pub(crate) fn scratch_columns<K: Key, V: Item>(work: &mut Work<'_>, len: u64) -> Columns<K, V> {
+    Columns {
+        keys: work.scratch(len),
+        values: work.scratch(len),
+    }
+}
+
+impl<K: Key, V: Item> Sorting<K, V> {
+    pub(crate) fn launch(
+        self,
+        work: &mut Work<'_>,
+        variant: Variant,
+        method: SortMethod,
+    ) -> Result<()> {
+        if self.len() == 0 || self.bits.start == self.bits.end {
+            return copy(work, self.input, self.output);
+        }
+        work.nested(|work| match (variant, method) {
+            (Variant::Naive, _) => self.naive(work),
+            (Variant::Shared, _) => self.shared(work),
+            (Variant::Tuned, SortMethod::Onesweep) => self.onesweep(work),
+            (Variant::Tuned, SortMethod::Auto) => self.fastest(work),
+        })
+    }
+
+    fn len(self) -> u64 {
+        self.input.keys.len()
+    }
+
+    fn buffers(self, work: &mut Work<'_>, spare_len: u64) -> Buffers<K, V> {
+        Buffers {
+            input: self.input,
+            output: self.output,
+            spare: scratch_columns(work, spare_len),
+        }
+    }
+
+    fn naive(self, work: &mut Work<'_>) -> Result<()> {
+        let (len, order) = (self.len(), self.order);
+        let marks = work.scratch(len);
+        self.digit_by_digit(work, 1, |work, from, to, bit| {
+            let mark = naive::Mark {
+                keys: from.keys.read_only(),
+                marks,
+                order,
+                bit,
+            };
+            work.launch_threads(entry::<K, NoValue>(&SORT, "sort_naive_mark"), len, mark)?;
+            sum_in_place(work, marks, false)?;
+            let split = naive::Split {
+                from,
+                to,
+                ones_so_far: marks.read_only(),
+                order,
+                bit,
+            };
+            work.launch_threads(entry::<K, V>(&SORT, "sort_naive_split"), len, split)
+        })
+    }
+
+    fn shared(self, work: &mut Work<'_>) -> Result<()> {
+        let (tiles, order) = (self.len().div_ceil(shared::TILE.into()), self.order);
+        let counts = work.scratch(tiles * u64::from(shared::RADIX));
+        self.digit_by_digit(work, shared::DIGIT_BITS, |work, from, to, digit| {
+            let count = shared::CountDigits {
+                keys: from.keys.read_only(),
+                counts,
+                order,
+                digit,
+            };
+            work.launch(
+                entry::<K, NoValue>(&SORT, "sort_shared_count"),
+                tiles,
+                count,
+            )?;
+            sum_in_place(work, counts, true)?;
+            let scatter = shared::Scatter {
+                from,
+                to,
+                starts: counts.read_only(),
+                order,
+                digit,
+            };
+            work.launch(entry::<K, V>(&SORT, "sort_shared_scatter"), tiles, scatter)
+        })
+    }
+
+    fn digit_by_digit(
+        self,
+        work: &mut Work<'_>,
+        digit_bits: u32,
+        pass: impl Fn(&mut Work<'_>, Columns<K, V>, Columns<K, V>, Digit) -> Result<()>,
+    ) -> Result<()> {
+        let buffers = self.buffers(work, self.len());
+        let passes = self.bits.digits(digit_bits);
+        let moves = buffers.moves(passes);
+        for step in 0..moves {
+            let (from, to) = buffers.route(step, moves);
+            if step < passes {
+                pass(work, from, to, self.bits.digit(step, digit_bits))?;
+            } else {
+                copy(work, from, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fastest(self, work: &mut Work<'_>) -> Result<()> {
+        if let Some(one_block) = BlockRadix::<K, V>::for_one_tile(work, self.len()) {
+            let everything = Picks::leading(Segments::whole(self.len()), Global::EMPTY);
+            let buffers = self.buffers(work, 0);
+            return one_block.launch(work, buffers, everything, 1, self.order, self.bits);
+        }
+        let needs_no_stability = size_of::<V>() == 0 && self.bits == BitRange::all::<K>();
+        match TopDigits::for_len(work, self.len()).filter(|_| needs_no_stability) {
+            Some(top_digits) => {
+                let keys_of = |pairs: Columns<K, V>| Columns {
+                    keys: pairs.keys,
+                    values: GlobalMut::EMPTY,
+                };
+                let Buffers {
+                    input,
+                    output,
+                    spare,
+                } = self.buffers(work, self.len());
+                let buffers = Buffers {
+                    input: keys_of(input),
+                    output: keys_of(output),
+                    spare: keys_of(spare),
+                };
+                top_digits.launch(work, buffers, self.order)
+            }
+            None => self.onesweep(work),
+        }
+    }
+
+    fn onesweep(self, work: &mut Work<'_>) -> Result<()> {
+        let buffers = self.buffers(work, self.len());
+        let shape = onesweep_shape::<K, V>(work, self.len());
+        let runs = Runs::whole(self.len(), shape.items());
+        let onesweep = work.zeroed(|work| Onesweep::new(work, runs, shape))?;
+        onesweep.launch(work, buffers, self.order, self.bits)
+    }
+}
+
+fn copy<K: Key, V: Item>(
+    work: &mut Work<'_>,
+    from: Columns<K, V>,
+    to: Columns<K, V>,
+) -> Result<()> {
+    if from.is(to) {
+        return Ok(());
+    }
+    work.copy(from.keys.read_only(), to.keys)?;
+    work.copy(from.values.read_only(), to.values)
+}
+
+fn sum_in_place(work: &mut Work<'_>, counts: GlobalMut<u64>, exclusive: bool) -> Result<()> {
+    let kernels = <op::Sum as ReduceOp<u64>>::kernels(op::Sum);
+    let scanning = Scanning {
+        kernels,
+        output: counts,
+        total: GlobalMut::EMPTY,
+        init: 0,
+        exclusive,
+    };
+    scanning.launch(
+        work,
+        Variant::Tuned,
+        ScanForm::default(),
+        counts.read_only(),
+    )
+}

@@ -1,0 +1,229 @@
+//! Logarithmic radix binning (Fox, Tripathy and Green, 2019), and the check of the offsets.
+//!
+//! A segment's bin is the number of leading zeros in its length. So the lengths in a bin are within
+//! a factor of two, and the longest segments come first.
+//!
+//! ```text
+//! CountBins (its last block scans the counts) -> Rebin
+//! ```
+
+use warpladder_device::control::Control;
+use warpladder_device::op::Sum;
+use warpladder_device::warp::LANES;
+use warpladder_device::{GlobalMut, Kernel, Shared, block, grid, shared, thread};
+
+use super::segments::{Segment, Segments};
+
+/// The number of bins: a 64-bit length has from 0 to 64 leading zeros.
+pub const BINS: u32 = 65;
+
+const THREADS: u32 = 512;
+const SEGMENTS_PER_THREAD: usize = 4;
+
+/// What the two kernels share.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Binning {
+    /// The segments.
+    pub segments: Segments,
+    /// Zeroed. Each bin's count, and then its cursor in the list.
+    pub cursors: GlobalMut<u64>,
+    /// Gets each bin's start in the list, and then the list's length.
+    pub starts: GlobalMut<u64>,
+    /// Zeroed. Gets the number of segments if all are valid, so that otherwise nothing is sorted.
+    pub valid_segments: GlobalMut<u64>,
+    /// Only this many bins are listed. Shorter segments are left out.
+    pub bins: u32,
+    /// Whether to bin by the length less one, which puts a power of two with the lengths below it.
+    pub rounds_down: bool,
+}
+
+impl Binning {
+    /// The segments that a block looks at in one round.
+    pub const TILE: u64 = THREADS as u64 * SEGMENTS_PER_THREAD as u64;
+
+    #[inline(always)]
+    fn bin(self, segment: Segment) -> u32 {
+        segment
+            .items()
+            .saturating_sub(self.rounds_down.into())
+            .leading_zeros()
+    }
+
+    /// Visits this thread's segment numbers, a tile at a time. Some may be past the end.
+    #[inline(always)]
+    fn for_each_tile(self, mut visit: impl FnMut([u64; SEGMENTS_PER_THREAD])) {
+        let mut start = u64::from(block::index()) * Self::TILE;
+        while start < self.segments.count {
+            visit(core::array::from_fn(|k| {
+                start + u64::from(k as u32 * THREADS + thread::index())
+            }));
+            start += u64::from(grid::blocks()) * Self::TILE;
+        }
+    }
+}
+
+#[inline(always)]
+fn clear(counts: Shared<u32>) {
+    if thread::index() < BINS {
+        counts.write(thread::index(), 0);
+    }
+    block::sync();
+}
+
+/// The words in which [`CountBins`] leaves an error for the host: a flag, then the first bad
+/// segment's number, begin and end, the next segment's begin, and the number of items.
+pub const ERROR_WORDS: usize = 6;
+
+/// Checks every segment, and counts the segments in each bin.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CountBins {
+    /// The segments and their bins.
+    pub binning: Binning,
+    /// Zeroed. The complement of the first bad segment's number, so that zero means none.
+    pub first_bad: GlobalMut<u64>,
+    /// The stream's [`ERROR_WORDS`].
+    pub error: GlobalMut<u64>,
+    /// Tells the last block that it is the last.
+    pub control: Control,
+}
+
+impl Kernel for CountBins {
+    const THREADS: u32 = THREADS;
+    const RESIDENT_BLOCKS: u32 = 2;
+
+    #[inline(always)]
+    fn run(self) {
+        let (counts, slots) = (shared![u32; BINS], shared![u64; THREADS / LANES]);
+        let Binning {
+            segments,
+            cursors,
+            bins,
+            ..
+        } = self.binning;
+        let t = thread::index();
+        clear(counts);
+
+        let mut first_bad = u64::MAX;
+        self.binning.for_each_tile(|numbers| {
+            let in_bounds = numbers.map(|number| number.min(segments.count - 1));
+            let loaded =
+                in_bounds.map(|number| (segments.get(number), segments.next_begin(number)));
+            for (k, &(segment, next_begin)) in loaded.iter().enumerate() {
+                if segment.begin > segment.end || segment.end > next_begin.min(segments.items) {
+                    first_bad = first_bad.min(in_bounds[k]);
+                } else if numbers[k] < segments.count && self.binning.bin(segment) < bins {
+                    counts.atomic_add(self.binning.bin(segment), 1);
+                }
+            }
+        });
+        if first_bad != u64::MAX {
+            self.first_bad.atomic_max(0, !first_bad);
+        }
+        block::sync();
+        if t < bins && counts.read(t) > 0 {
+            cursors.atomic_add(t.into(), counts.read(t).into());
+        }
+
+        if self.control.arrive_last() {
+            match self.first_bad.read(0) {
+                0 => self.scan_counts(slots),
+                complement => self.report(!complement),
+            }
+        }
+    }
+}
+
+impl CountBins {
+    #[inline(always)]
+    fn scan_counts(self, slots: Shared<u64>) {
+        let Binning {
+            segments,
+            cursors,
+            starts,
+            valid_segments,
+            ..
+        } = self.binning;
+        let bin = u64::from(thread::index());
+        let start = block::exclusive_scan::<Sum<u64>>(
+            cursors.get(bin).unwrap_or(0),
+            THREADS / LANES,
+            slots,
+        )
+        .before;
+        cursors.set(bin, start);
+        starts.set(bin, start);
+        valid_segments.set(bin, segments.count);
+    }
+
+    /// An earlier error that the host has yet to collect is kept.
+    #[inline(always)]
+    fn report(self, number: u64) {
+        if thread::index() == 0 && self.error.read(0) == 0 {
+            let segments = self.binning.segments;
+            let Segment { begin, end } = segments.get(number);
+            let words: [u64; ERROR_WORDS] = [
+                1,
+                number,
+                begin,
+                end,
+                segments.next_begin(number),
+                segments.items,
+            ];
+            self.error.write_vector(0, &words);
+        }
+    }
+}
+
+/// Lists the segments' numbers bin by bin, in no particular order within a bin.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Rebin {
+    /// The segments and their bins.
+    pub binning: Binning,
+    /// The list.
+    pub list: GlobalMut<u64>,
+}
+
+impl Kernel for Rebin {
+    const THREADS: u32 = THREADS;
+    const RESIDENT_BLOCKS: u32 = 2;
+
+    #[inline(always)]
+    fn run(self) {
+        let (counts, claimed) = (shared![u32; BINS], shared![u64; BINS]);
+        let Binning {
+            segments,
+            cursors,
+            starts,
+            valid_segments,
+            bins,
+            ..
+        } = self.binning;
+        let t = thread::index();
+        if valid_segments.read(0) == 0 || starts.read(bins.into()) == 0 {
+            return;
+        }
+
+        self.binning.for_each_tile(|numbers| {
+            let loaded = numbers.map(|number| segments.get(number.min(segments.count - 1)));
+            clear(counts);
+            let places: [_; SEGMENTS_PER_THREAD] = core::array::from_fn(|k| {
+                let bin = self.binning.bin(loaded[k]);
+                (numbers[k] < segments.count && bin < bins).then(|| (bin, counts.fetch_add(bin, 1)))
+            });
+            block::sync();
+            if t < bins && counts.read(t) > 0 {
+                claimed.write(t, cursors.fetch_add(t.into(), counts.read(t).into()));
+            }
+            block::sync();
+            for (k, &place) in places.iter().enumerate() {
+                if let Some((bin, rank)) = place {
+                    self.list
+                        .write(claimed.read(bin) + u64::from(rank), numbers[k]);
+                }
+            }
+        });
+    }
+}

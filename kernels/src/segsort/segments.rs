@@ -1,0 +1,156 @@
+//! Where the segments are, and which of them a kernel is to sort.
+
+use warpladder_device::{Global, block, grid};
+
+/// Offsets of any of the four integer types. A negative one reads as too large to be valid.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Offsets {
+    /// The device address of the first.
+    pub address: u64,
+    /// Whether they have 64 bits rather than 32.
+    pub is_wide: bool,
+    /// Whether their type is signed.
+    pub is_signed: bool,
+}
+
+impl Offsets {
+    #[inline(always)]
+    fn read(self, index: u64) -> u64 {
+        if self.is_wide {
+            return Global::<u64>::new(self.address, 0).read(index);
+        }
+        let narrow = Global::<u32>::new(self.address, 0).read(index);
+        if self.is_signed {
+            i64::from(narrow.cast_signed()).cast_unsigned()
+        } else {
+            narrow.into()
+        }
+    }
+}
+
+/// One segment: the items from `begin` up to `end`.
+#[derive(Clone, Copy)]
+pub struct Segment {
+    /// The first item.
+    pub begin: u64,
+    /// The item after the last.
+    pub end: u64,
+}
+
+impl Segment {
+    /// A segment of no items.
+    pub const EMPTY: Self = Self { begin: 0, end: 0 };
+
+    /// The number of items.
+    #[inline(always)]
+    pub fn items(self) -> u64 {
+        self.end - self.begin
+    }
+}
+
+/// All the segments. For CSR offsets, `ends` is `begins` read one place further on.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Segments {
+    /// Each segment's first item.
+    pub begins: Offsets,
+    /// The item after each segment's last.
+    pub ends: Offsets,
+    /// The number of segments.
+    pub count: u64,
+    /// The number of items in the buffer.
+    pub items: u64,
+}
+
+impl Segments {
+    /// One segment of all the items, which needs no offsets in memory.
+    pub fn whole(items: u64) -> Self {
+        let none = Offsets {
+            address: 0,
+            is_wide: false,
+            is_signed: false,
+        };
+        Self {
+            begins: none,
+            ends: none,
+            count: 1,
+            items,
+        }
+    }
+
+    /// Segment number `index`.
+    #[inline(always)]
+    pub fn get(self, index: u64) -> Segment {
+        if self.begins.address == 0 {
+            return Segment {
+                begin: 0,
+                end: self.items,
+            };
+        }
+        Segment {
+            begin: self.begins.read(index),
+            end: self.ends.read(index),
+        }
+    }
+
+    /// Where the segment after number `index` begins, or the buffer ends.
+    #[inline(always)]
+    pub fn next_begin(self, index: u64) -> u64 {
+        if index + 1 < self.count {
+            self.begins.read(index + 1)
+        } else {
+            self.items
+        }
+    }
+}
+
+/// The segments that a kernel is to sort. Earlier kernels decide, so the host need not wait.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Picks {
+    /// The segments to pick from.
+    pub segments: Segments,
+    /// A list of segment numbers. If there is none, it is 0, 1, 2 and so on.
+    pub list: Global<u64>,
+    /// Holds the first place in the list. If it holds nothing, that is 0.
+    pub first: Global<u64>,
+    /// Holds the place after the last. If it holds nothing, that is the number of segments.
+    pub end: Global<u64>,
+}
+
+impl Picks {
+    /// The leading segments, as many as `end` holds.
+    pub fn leading(segments: Segments, end: Global<u64>) -> Self {
+        Self {
+            segments,
+            list: Global::EMPTY,
+            first: Global::EMPTY,
+            end,
+        }
+    }
+
+    /// The places in the list that are picked.
+    #[inline(always)]
+    pub fn places(self) -> core::ops::Range<u64> {
+        self.first.get(0).unwrap_or(0)..self.end.get(0).unwrap_or(self.segments.count)
+    }
+
+    /// The number of the segment at a place in the list.
+    #[inline(always)]
+    pub fn number(self, place: u64) -> u64 {
+        self.list.get(place).unwrap_or(place)
+    }
+
+    /// Deals the segments out among the blocks, and visits this block's with their numbers.
+    #[inline(always)]
+    pub fn for_each_of_block(self, mut visit: impl FnMut(u64, Segment)) {
+        let places = self.places();
+        let mut place = places.start + u64::from(block::index());
+        while place < places.end {
+            let number = self.number(place);
+            visit(number, self.segments.get(number));
+            place += u64::from(grid::blocks());
+        }
+    }
+}

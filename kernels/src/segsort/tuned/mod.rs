@@ -1,0 +1,21 @@
+//! A sorter for each size. Over `shared`, the segments are [binned](super::binning) by length first.
+//!
+//! | Items | Who sorts them | How |
+//! | --- | --- | --- |
+//! | up to 16 | a thread | a sorting network in registers |
+//! | up to 512 | 2 to 32 lanes | that network, then bitonic merges by shuffles |
+//! | up to 16,384, without values | a block | one scatter into tiny bins, then networks |
+//! | up to a thousandth of the input | a block | the radix sort of `shared` |
+//! | more | many blocks | onesweep |
+
+mod block;
+mod hand;
+mod huge;
+mod network;
+mod thread;
+mod warp;
+
+pub use block::BlockSort;
+pub use huge::ListHuge;
+pub use thread::ThreadSort;
+pub use warp::WarpSort;

@@ -1,0 +1,124 @@
+//! A thread for each tiny segment.
+//!
+//! These are not binned. Taken in their own order, a warp's 32 segments usually lie side by side,
+//! and can be moved together in coalesced rows.
+
+use warpladder_device::warp::{self, LANES};
+use warpladder_device::{Item, Kernel, SharedArena, grid};
+
+use super::hand::Hand;
+use super::network::WIDTH;
+use crate::segsort::segments::{Picks, Segment};
+use crate::sort::columns::{Columns, Stage};
+use crate::sort::key::{Key, Order};
+
+const WARPS: u32 = 4;
+const PER_WARP: u32 = WIDTH as u32 * LANES;
+
+/// Sorts the segments of up to [`Self::MOST_ITEMS`] items, and leaves the others alone.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ThreadSort<K, V> {
+    /// The pairs.
+    pub pairs: Columns<K, V>,
+    /// All the segments, if they are valid.
+    pub picks: Picks,
+    /// How the keys compare.
+    pub order: Order<K>,
+}
+
+impl<K: Key, V: Item> Kernel for ThreadSort<K, V> {
+    const THREADS: u32 = WARPS * LANES;
+    const RESIDENT_BLOCKS: u32 = match size_of::<K>() + size_of::<V>() {
+        4 => 8,
+        8 => 6,
+        _ => 4,
+    };
+
+    fn shared_bytes(&self) -> u32 {
+        SharedArena::measure(Self::layout)
+    }
+
+    #[inline(always)]
+    fn run(self) {
+        let stage = Self::layout(&mut SharedArena::dynamic()).skip(warp::index() * PER_WARP);
+        let (number, segments) = (grid::thread_index(), self.picks.segments);
+        let segment = segments.get(number.min(segments.count - 1));
+        let is_tiny =
+            number < self.picks.places().end && (2..=Self::MOST_ITEMS).contains(&segment.items());
+        let count = if is_tiny { segment.items() as u32 } else { 0 };
+
+        let busy_lanes = warp::ballot(is_tiny);
+        if busy_lanes == 0 {
+            return;
+        }
+        let span = Segment {
+            begin: warp::shuffle_from(segment.begin, busy_lanes.trailing_zeros()),
+            end: warp::shuffle_from(segment.end, busy_lanes.ilog2()),
+        };
+
+        if span.items() <= PER_WARP.into() {
+            let first = segment.begin.wrapping_sub(span.begin) as u32;
+            self.sort_staged(
+                self.pairs.part(span.begin, span.items()),
+                stage,
+                first,
+                count,
+            );
+        } else {
+            self.sort_where_it_lies(self.pairs.part(segment.begin, count.into()));
+        }
+    }
+}
+
+impl<K: Key, V: Item> ThreadSort<K, V> {
+    /// The longest segment that a thread sorts.
+    pub const MOST_ITEMS: u64 = WIDTH as u64;
+
+    #[inline(always)]
+    fn layout(arena: &mut SharedArena) -> Stage<K, V> {
+        Stage::new(arena, WARPS * PER_WARP)
+    }
+
+    /// Segments never overlap, so the whole span is this warp's. What lies between its tiny
+    /// segments goes back as it came.
+    #[inline(always)]
+    fn sort_staged(self, span: Columns<K, V>, stage: Stage<K, V>, first: u32, count: u32) {
+        let left = (span.keys.len() as u32).saturating_sub(warp::lane());
+        let (in_global, in_shared) = (span.part(warp::lane().into(), 0), stage.skip(warp::lane()));
+        let row_start = |row: usize| Some(row as u32 * LANES).filter(|&start| start < left);
+
+        in_shared.fill_rows::<WIDTH>(
+            self.order,
+            |row| row as u32 * LANES,
+            |row| row_start(row).map(|start| in_global.part(start.into(), 0)),
+        );
+        warp::sync();
+
+        let mut hand = Hand::take(first, count, |slot| stage.keys.read(slot));
+        hand.sort();
+        hand.give(
+            |slot| stage.values.read(slot),
+            |k, pair| stage.write(first + k, pair),
+        );
+        warp::sync();
+
+        for row in 0..WIDTH {
+            if let Some(start) = row_start(row) {
+                in_global.write(start.into(), self.order, in_shared.read(start));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sort_where_it_lies(self, own: Columns<K, V>) {
+        let mut hand = Hand::take(0, own.keys.len() as u32, |slot| {
+            self.order.encode(own.keys.read(slot.into()))
+        });
+        hand.sort();
+        hand.give(
+            |slot| own.values.read(slot.into()),
+            |k, pair| own.write(k.into(), self.order, pair),
+        );
+    }
+}

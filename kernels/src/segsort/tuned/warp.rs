@@ -1,0 +1,138 @@
+//! A group of lanes for each short segment.
+//!
+//! A warp always sorts 512 slots: 16 segments of up to 32 items, 8 of up to 64, and so on. They
+//! come in as coalesced rows, and turn in shared memory so that each lane holds 16 neighbours.
+
+use warpladder_device::warp::{self, LANES};
+use warpladder_device::{Global, Item, Kernel, Shared, SharedArena, block, grid};
+
+use super::hand::Hand;
+use super::network::WIDTH;
+use crate::segsort::segments::{Segment, Segments};
+use crate::sort::columns::{Columns, Stage};
+use crate::sort::key::{Key, Order};
+
+const WARPS: u32 = 4;
+const ROWS: u32 = WIDTH as u32;
+
+/// One unused slot after each lane's keys puts the lanes in different banks.
+const LANE_STRIDE: u32 = WIDTH as u32 + 1;
+const ROW_STRIDE: u32 = 2 * LANE_STRIDE;
+
+/// A row is described in one word: its first item, above its length in this many bits.
+const ROW_LEN_BITS: u32 = 8;
+
+/// Sorts the segments of more than 16 items and up to [`Self::MOST_ITEMS`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct WarpSort<K, V> {
+    /// The pairs.
+    pub pairs: Columns<K, V>,
+    /// Their segments.
+    pub segments: Segments,
+    /// The segments' numbers, bin by bin.
+    pub list: Global<u64>,
+    /// Where each bin starts in the list, from the bin of the longest segments sorted here.
+    pub bin_starts: Global<u64>,
+    /// How the keys compare.
+    pub order: Order<K>,
+}
+
+impl<K: Key, V: Item> Kernel for WarpSort<K, V> {
+    const THREADS: u32 = WARPS * LANES;
+    const RESIDENT_BLOCKS: u32 = match size_of::<K>() + size_of::<V>() {
+        4 => 8,
+        8 => 5,
+        _ => 4,
+    };
+
+    fn shared_bytes(&self) -> u32 {
+        SharedArena::measure(Self::layout)
+    }
+
+    #[inline(always)]
+    fn run(self) {
+        let (rows, stage) = Self::layout(&mut SharedArena::dynamic());
+        let (rows, stage) = (
+            rows.skip(warp::index() * ROWS),
+            stage.skip(warp::index() * ROWS * ROW_STRIDE),
+        );
+
+        let mut lanes = LANES;
+        while lanes > 1 {
+            // A warp takes 2^bin segments at a time, with `lanes` lanes for each.
+            let bin = lanes.leading_zeros() - LANES.leading_zeros();
+            let end = self.bin_starts.read((bin + 1).into());
+            let mut place = self.bin_starts.read(bin.into())
+                + (u64::from(block::index() * WARPS + warp::index()) << bin);
+            while place < end {
+                let own_place = place + u64::from(warp::lane() >> lanes.trailing_zeros());
+                let segment = if own_place < end {
+                    self.segments.get(self.list.read(own_place))
+                } else {
+                    Segment::EMPTY
+                };
+                self.sort(segment, lanes, rows, stage);
+                place += u64::from(grid::blocks() * WARPS) << bin;
+            }
+            lanes /= 2;
+        }
+    }
+}
+
+impl<K: Key, V: Item> WarpSort<K, V> {
+    /// The longest segment that a warp sorts.
+    pub const MOST_ITEMS: u64 = (ROWS * LANES) as u64;
+
+    #[inline(always)]
+    fn layout(arena: &mut SharedArena) -> (Shared<u64>, Stage<K, V>) {
+        (
+            arena.take(WARPS * ROWS),
+            Stage::new(arena, WARPS * ROWS * ROW_STRIDE),
+        )
+    }
+
+    /// Sorts the segment of each group of `lanes` lanes.
+    #[inline(always)]
+    fn sort(self, segment: Segment, lanes: u32, rows: Shared<u64>, stage: Stage<K, V>) {
+        let lane = warp::lane();
+        let before_lane = (lane & (lanes - 1)) * WIDTH as u32;
+        let left = (segment.items() as u32).saturating_sub(before_lane);
+
+        // Two lanes' keys make a row, and the first of the two says where it is.
+        if lane.is_multiple_of(2) {
+            let start = segment.begin + u64::from(before_lane);
+            rows.write(lane / 2, start << ROW_LEN_BITS | u64::from(left.min(LANES)));
+        }
+        warp::sync();
+        let own_pair_in = |row: usize| {
+            let word = rows.read(row as u32);
+            (lane < word as u32 % (1 << ROW_LEN_BITS))
+                .then(|| self.pairs.part((word >> ROW_LEN_BITS) + u64::from(lane), 0))
+        };
+        let column = stage.skip(lane + lane / WIDTH as u32);
+        column.fill_rows::<WIDTH>(self.order, |row| row as u32 * ROW_STRIDE, own_pair_in);
+        warp::sync();
+
+        let first = lane * LANE_STRIDE;
+        let mut hand = Hand::take(first, left, |slot| stage.keys.read(slot));
+        hand.sort();
+        let mut merged = 2;
+        while merged <= lanes {
+            hand.merge_across(merged);
+            merged *= 2;
+        }
+        hand.give(
+            |slot| stage.values.read(slot),
+            |k, pair| stage.write(first + k, pair),
+        );
+        warp::sync();
+
+        for row in 0..WIDTH {
+            if let Some(own) = own_pair_in(row) {
+                own.write(0, self.order, column.read(row as u32 * ROW_STRIDE));
+            }
+        }
+        warp::sync();
+    }
+}
