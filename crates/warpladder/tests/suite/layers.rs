@@ -206,13 +206,11 @@ fn a_barrier_between_two_branches_is_not_copied_into_them() -> Outcome {
 }
 
 #[test]
-#[ignore = "fails until the builder marks functions as convergent"]
 fn a_shuffle_between_two_branches_is_not_copied_into_them() -> Outcome {
     check_not_copied("shuffle_between_branches", ShuffleBetweenBranches, "shfl")
 }
 
 #[test]
-#[ignore = "fails until the builder marks functions as convergent"]
 fn a_call_that_holds_a_barrier_is_not_copied_either() -> Outcome {
     check_not_copied("call_between_branches", CallBetweenBranches, "bar.sync")
 }
