@@ -3,6 +3,8 @@
 use std::ops::BitOr;
 use std::path::PathBuf;
 
+pub(crate) const MAX_MULTIPROCESSORS: u32 = 256;
+
 /// The card that the simulator poses as: it sets the instructions and the shared memory on offer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -167,7 +169,7 @@ impl Config {
 
     /// Sets the number of multiprocessors, kept within 1 to 256.
     pub fn multiprocessors(self, count: u32) -> Config {
-        let multiprocessors = count.clamp(1, 256);
+        let multiprocessors = count.clamp(1, MAX_MULTIPROCESSORS);
         Config {
             multiprocessors,
             ..self

@@ -1,5 +1,6 @@
 //! The shape of a launch, and whether a card accepts it.
 
+use crate::config::MAX_MULTIPROCESSORS;
 use crate::error::{Error, Result};
 use crate::ir::Kernel;
 use crate::lanes::WARP;
@@ -133,7 +134,6 @@ impl Launch {
         let each = by_shared
             .min(by_threads)
             .min(card.blocks_per_multiprocessor());
-        each.saturating_mul(config.multiprocessors.max(1))
-            .min(self.blocks())
+        (each * config.multiprocessors.clamp(1, MAX_MULTIPROCESSORS)).min(self.blocks())
     }
 }

@@ -51,15 +51,8 @@ impl Decoder<'_> {
             Type::F32 if !flush => Alu::CompareF32(relation),
             Type::F64 => Alu::CompareF64(relation),
             Type::F32 | Type::F16 | Type::Bf16 => {
-                let scalar = Scalar {
-                    flush,
-                    ..Scalar::plain(Function::Compare(relation), ty)
-                };
-                let srcs = [self.source(&pair[0], ty)?, self.source(&pair[1], ty)?].concat();
-                return Ok((
-                    Alu::Compare(Relation::DIFFERENT),
-                    vec![self.temporary(Op::Scalar(scalar), &srcs), ZERO],
-                ));
+                let flag = self.comparison_flags(relation, ty, flush, pair)?;
+                return Ok((Alu::Compare(Relation::DIFFERENT), vec![flag, ZERO]));
             }
             _ => return unsupported(),
         };
@@ -70,6 +63,46 @@ impl Decoder<'_> {
             alu,
             vec![self.extended(&pair[0], ty)?, self.extended(&pair[1], ty)?],
         ))
+    }
+
+    /// A word that is 1 where the relation holds; for a packed pair, each half is.
+    fn comparison_flags(
+        &mut self,
+        relation: Relation,
+        ty: Type,
+        flush: bool,
+        pair: &[Operand<'_>],
+    ) -> Lowered<Slot> {
+        let scalar = Scalar {
+            flush,
+            ..Scalar::plain(Function::Compare(relation), ty)
+        };
+        let srcs = [self.source(&pair[0], ty)?, self.source(&pair[1], ty)?].concat();
+        Ok(self.temporary(Op::Scalar(scalar), &srcs))
+    }
+
+    /// Gives a comparison of packed pairs to two predicates, or to the halves of a word.
+    fn set_halves(&mut self, flags: Slot, d: &[Slot], result: Type) -> Lowered {
+        let truth = match (result, d) {
+            (Type::Pred, &[low, high]) => {
+                for (d, bit) in [(low, 1), (high, 1 << 16)] {
+                    let bit = self.constant(bit);
+                    let flag = self.temporary(Op::Alu(Alu::And), &[flags, bit]);
+                    self.emit(
+                        Op::Alu(Alu::Compare(Relation::DIFFERENT)),
+                        &[d],
+                        &[flag, ZERO],
+                    );
+                }
+                return Ok(());
+            }
+            (Type::F16x2, [_]) => self.constant(0x3c00),
+            (Type::Bf16x2, [_]) => self.constant(0x3f80),
+            (Type::Unsigned(32) | Type::Signed(32), [_]) => self.constant(0xffff),
+            _ => return unsupported(),
+        };
+        self.emit(Op::Alu(Alu::Mul), d, &[flags, truth]);
+        Ok(())
     }
 
     pub(super) fn compare(
@@ -85,7 +118,12 @@ impl Decoder<'_> {
             return Err("wrong number of operands".to_owned());
         }
         let d = self.destination_and_predicate(&operands[0], result)?;
-        let (alu, srcs) = self.comparison(relation, m.ty()?, flush, &operands[1..3])?;
+        let ty = m.ty()?;
+        if ty.half().is_some() && combine.is_none() {
+            let flags = self.comparison_flags(relation, ty, flush, &operands[1..3])?;
+            return self.set_halves(flags, &d, result);
+        }
+        let (alu, srcs) = self.comparison(relation, ty, flush, &operands[1..3])?;
         if result == Type::Pred && combine.is_none() && d.len() == 1 {
             self.emit(Op::Alu(alu), &d, &srcs);
             return Ok(());

@@ -49,6 +49,11 @@ impl Decoder<'_> {
                 .and_then(|&(_, end)| end)
                 .map_or(Op::Exit, Op::Branch),
             ("exit", []) => Op::Exit,
+            // The kernel before has always finished.
+            ("griddepcontrol", []) if m.take("wait") || m.take("launch_dependents") => {
+                self.require(90);
+                Op::Hint
+            }
             ("trap" | "brkpt", []) => Op::Trap,
             ("nanosleep", [_]) if m.take("u32") => Op::Sleep,
             _ => return Err("wrong operands".to_owned()),

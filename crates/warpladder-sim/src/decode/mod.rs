@@ -130,7 +130,8 @@ impl<'m> Decoder<'m> {
             ));
         }
         let body = Body::parse(self.module.text(), function)?;
-        self.statements += body.statements.len() + body.parents.len() + body.frames.len();
+        // Long text counts too, since it is read again at each call.
+        self.statements += (body.statements.len() + body.parents.len()).max(body.bytes / 256);
         if self.statements.max(self.code.len()) > MAX_INSTRUCTIONS {
             let message = format!(
                 "with its calls inlined, the kernel is over the limit of {MAX_INSTRUCTIONS} statements"
@@ -197,9 +198,8 @@ impl<'m> Decoder<'m> {
             "ldmatrix" => self.load_matrix(m, operands),
             "cp" => self.copy_async(m, operands),
             "activemask" => self.active_mask(m, operands),
-            "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => {
-                self.control(name, m, operands)
-            }
+            "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep"
+            | "griddepcontrol" => self.control(name, m, operands),
             _ => self.arithmetic(name, m, operands),
         }?;
         modifiers.finish()

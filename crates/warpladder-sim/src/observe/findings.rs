@@ -82,6 +82,10 @@ impl<'a> Findings<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
     pub fn push(&mut self, finding: Finding) {
         self.list.push(finding);
     }

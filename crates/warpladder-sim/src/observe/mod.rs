@@ -190,7 +190,14 @@ impl<'a> Observers<'a> {
                 findings: &mut self.findings,
             }
             .check(region);
-            if access.transfer.is_async {
+            // Copies that pile up without end overwrite each other, which is a race.
+            if access.transfer.is_async
+                && (self.findings.is_empty()
+                    || watch
+                        .in_flight
+                        .as_ref()
+                        .is_none_or(|pending| pending.copies.len() < 1024))
+            {
                 let in_flight = watch.in_flight.get_or_insert_default();
                 let array = address::shared_array(access.start);
                 in_flight.copies.push(AsyncCopy {

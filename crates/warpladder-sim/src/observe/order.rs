@@ -18,8 +18,8 @@ pub(crate) struct BlockOrder {
     pub(super) first_thread: u32,
     /// The time of the last barrier, or of the block's start.
     pub(super) synced: u32,
-    /// What any of its threads had acquired by then.
-    known: Knowledge,
+    /// What its threads had acquired, fenced and seen by then, which each of them now has.
+    pooled: Pool,
 }
 
 #[derive(Default)]
@@ -38,6 +38,15 @@ struct LaneState {
     fenced: Scoped,
     /// What its relaxed reads have seen, which a later fence acquires.
     seen: Scoped,
+}
+
+/// What threads share when they sync. So one thread's flag publishes what the others have fenced,
+/// as the hardware has it and CUDA programs expect.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Pool {
+    known: Knowledge,
+    fenced: Knowledge,
+    seen: Knowledge,
 }
 
 /// Knowledge that counts within a block, and the part of it that counts between blocks.
@@ -80,8 +89,8 @@ impl WarpOrder {
     }
 
     /// Whether any of its relaxed writes could release something.
-    pub fn may_have_fenced(&self) -> bool {
-        self.lanes.is_some()
+    pub fn may_have_fenced(&self, block: &BlockOrder) -> bool {
+        self.lanes.is_some() || block.pooled.fenced != Knowledge::NONE
     }
 }
 
@@ -128,24 +137,39 @@ impl Order {
         self.graph.join(a, b, self.now)
     }
 
-    fn join_lanes(&mut self, start: Knowledge, warp: &WarpOrder, on: Mask) -> Knowledge {
+    /// Adds to `start` one part of the state of each of the lanes `on`.
+    fn join_lanes(
+        &mut self,
+        start: Knowledge,
+        warp: &WarpOrder,
+        on: Mask,
+        part: fn(&LaneState) -> Knowledge,
+    ) -> Knowledge {
         let Some(states) = &warp.lanes else {
             return start;
         };
         let (mut all, mut last) = (start, Knowledge::NONE);
-        for known in lanes(on).map(|lane| states[lane].known) {
-            if std::mem::replace(&mut last, known) != known {
-                all = self.join(all, known);
+        for next in lanes(on).map(|lane| part(&states[lane])) {
+            if std::mem::replace(&mut last, next) != next {
+                all = self.join(all, next);
             }
         }
         all
+    }
+
+    fn pool(&mut self, start: Pool, warp: &WarpOrder, on: Mask) -> Pool {
+        Pool {
+            known: self.join_lanes(start.known, warp, on, |lane| lane.known),
+            fenced: self.join_lanes(start.fenced, warp, on, |lane| lane.fenced.device),
+            seen: self.join_lanes(start.seen, warp, on, |lane| lane.seen.device),
+        }
     }
 
     pub fn start_block(&mut self, first_thread: u32) -> BlockOrder {
         BlockOrder {
             first_thread,
             synced: self.tick(),
-            known: Knowledge::NONE,
+            pooled: Pool::default(),
         }
     }
 
@@ -156,20 +180,18 @@ impl Order {
     ) {
         block.synced = self.tick();
         for warp in warps {
-            block.known = self.join_lanes(block.known, warp, ALL_LANES);
-            warp.partly_synced = None;
-            warp.lanes
-                .iter_mut()
-                .flat_map(|lanes| lanes.iter_mut())
-                .for_each(|lane| lane.known = Knowledge::NONE);
+            block.pooled = self.pool(block.pooled, warp, ALL_LANES);
+            (warp.partly_synced, warp.lanes) = (None, None);
         }
     }
 
     pub fn sync_warp(&mut self, warp: &mut WarpOrder, on: Mask) {
         let now = self.tick();
-        let known = self.join_lanes(Knowledge::NONE, warp, on);
-        if known != Knowledge::NONE {
-            lanes(on).for_each(|lane| warp.lane_mut(lane).known = known);
+        let pool = self.pool(Pool::default(), warp, on);
+        for lane in lanes(if pool == Pool::default() { 0 } else { on }) {
+            let state = warp.lane_mut(lane);
+            (state.known, state.fenced.device, state.seen.device) =
+                (pool.known, pool.fenced, pool.seen);
         }
         if on == ALL_LANES {
             (warp.synced, warp.partly_synced) = (now, None);
@@ -186,7 +208,7 @@ impl Order {
 
     /// What every lane of the warp follows.
     fn common(&mut self, first_thread: u32, block: &BlockOrder, warp: &WarpOrder) -> Knowledge {
-        let parents = [block.known, Knowledge::NONE];
+        let parents = [block.pooled.known, Knowledge::NONE];
         let of_block = self.add(parents, block.synced, block.first_thread, 0);
         if warp.synced <= block.synced {
             return of_block;
@@ -221,7 +243,10 @@ impl Order {
                 left &= !same;
             }
         }
-        let parents = [common, self.join_lanes(Knowledge::NONE, warp, on)];
+        let parents = [
+            common,
+            self.join_lanes(Knowledge::NONE, warp, on, |lane| lane.known),
+        ];
         self.add(parents, self.now, first_thread, on)
     }
 
@@ -261,6 +286,9 @@ impl Order {
         warp: &mut WarpOrder,
     ) {
         self.tick();
+        if scope == Scope::Device {
+            self.acquire(block.pooled.seen, on, warp);
+        }
         let common = self.common(first_thread, block, warp);
         for lane in lanes(on) {
             let seen = &mut warp.lane_mut(lane).seen;
@@ -326,6 +354,8 @@ impl Order {
         if releases {
             new.block = self.release(1 << lane, thread - lane as u32, block, warp);
             new.device = new.block;
+        } else {
+            new.device = self.join(new.device, block.pooled.fenced);
         }
         let far = if scope == Scope::Device {
             new.device
@@ -366,7 +396,7 @@ impl Order {
         }
         let their_block = thread - thread % self.block_span;
         self.graph.holds(
-            [block.known, warp.lane(lane).known],
+            [block.pooled.known, warp.lane(lane).known],
             their_block,
             thread,
             time,

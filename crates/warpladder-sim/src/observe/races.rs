@@ -117,7 +117,7 @@ impl Checker<'_, '_> {
             self.order.tick();
         }
         if transfer.release
-            || (is_strong_write && self.warp.may_have_fenced())
+            || (is_strong_write && self.warp.may_have_fenced(self.block))
             || !region.history.published.is_empty()
         {
             self.synchronize(&mut region.history.published);

@@ -17,6 +17,8 @@ pub(crate) struct Body<'a> {
     pub parents: Vec<Option<usize>>,
     /// The positions given by `.loc`; a frame's `caller` counts from 1 in this list.
     pub frames: Vec<Frame>,
+    /// The length of its text.
+    pub bytes: usize,
 }
 
 pub(crate) enum Statement<'a> {
@@ -105,6 +107,7 @@ impl<'a> Body<'a> {
                 body.statements.push((scope, statement));
             }
         }
+        body.bytes = lexer.offset() - function.body.0;
         Ok(body)
     }
 

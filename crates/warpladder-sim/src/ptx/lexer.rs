@@ -143,6 +143,10 @@ impl<'a> Lexer<'a> {
         Ok((start, line))
     }
 
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
     pub fn skip_line(&mut self, line: u32) {
         while self.line == line && self.token != Token::End {
             self.advance();

@@ -41,7 +41,7 @@ impl Sources {
         let files = declared
             .iter()
             .map(|(&number, path)| (number, path.as_str()))
-            .chain(rows("//@file "));
+            .chain(rows("\n//@file "));
         let describe = |path: &str| {
             (
                 path.to_owned(),
@@ -61,7 +61,7 @@ impl Sources {
             files: files
                 .map(|(number, path)| (number, describe(path)))
                 .collect(),
-            sites: rows("//@site ")
+            sites: rows("\n//@site ")
                 .filter_map(|(number, row)| Some((number, frame(row)?)))
                 .collect(),
         }

@@ -133,3 +133,22 @@ fn a_release_does_not_cover_later_writes() {
         END:";
     faults(Race, [2, 1], body);
 }
+
+#[test]
+fn one_threads_flag_publishes_what_its_block_has_fenced() {
+    let body = |before: &str, after: &str| {
+        format!(
+            "mad.wide.u32 %d0, %i, 4, %fresh; st.global.u32 [%d0], %i; {before} bar.sync 0;
+            setp.ne.u32 %p0, %t, 0; @%p0 bra READ; red.add.u32 [%out+4000], 1;
+            SPIN: ld.volatile.u32 %r0, [%out+4000]; setp.ne.u32 %p0, %r0, 2; @%p0 bra SPIN;
+            READ: bar.sync 0; {after} xor.b64 %d0, %d0, 256; ld.global.u32 %v, [%d0];"
+        )
+    };
+    gives([2, 64], &body("membar.gl;", "membar.gl;"), |i| i ^ 64);
+    faults(Race, [2, 64], &body("membar.gl;", ""));
+    faults(
+        Race,
+        [2, 64],
+        &body("setp.eq.u32 %p3, %t, 0; @%p3 membar.gl;", "membar.gl;"),
+    );
+}
