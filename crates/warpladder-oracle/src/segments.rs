@@ -84,7 +84,8 @@ impl Segments {
                     len,
                 });
             }
-            if end > next {
+            // A negative begin is the next segment's own fault.
+            if (0..end).contains(&next) {
                 return Err(BadSegments::Overlaps { segment, end, next });
             }
             ranges.push(begin as usize..end as usize);

@@ -12,10 +12,12 @@
 //! });
 //! ```
 
+mod layout;
 mod recipe;
 
 use std::ops::RangeInclusive;
 
+pub use layout::{Layout, Spacing, layouts};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::{NewTree, ValueTree};

@@ -38,6 +38,10 @@ pub enum Pattern {
     Skewed,
     /// A few tight clusters, of very different sizes.
     Clustered,
+    /// Up to 1,024 keys of any bits, each many times.
+    Repeated,
+    /// Any bits, but up to a fifth of the keys are the same.
+    Spiked,
     /// Any bits, so floats of every exponent, subnormals and NaNs with payloads.
     Bits,
 }
@@ -61,6 +65,8 @@ impl Pattern {
         Self::Narrow,
         Self::Skewed,
         Self::Clustered,
+        Self::Repeated,
+        Self::Spiked,
         Self::Bits,
     ];
 }
@@ -137,13 +143,15 @@ impl Recipe {
                 let centre = scramble(!style ^ u64::from(random.trailing_zeros()));
                 T::with_bits(centre.wrapping_add(random >> (63 - style % 20)))
             }
-            Pattern::Bits => T::with_bits(random),
+            Pattern::Repeated => T::with_bits(scramble(style ^ (random % (8 << (style % 8))))),
+            Pattern::Spiked if random.is_multiple_of(5 << (self.seed % 4)) => T::with_bits(style),
+            Pattern::Spiked | Pattern::Bits => T::with_bits(random),
         }
     }
 }
 
 /// SplitMix64's output function.
-fn scramble(number: u64) -> u64 {
+pub(super) fn scramble(number: u64) -> u64 {
     let mut mixed = number.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -4,9 +4,11 @@
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::ensure;
-use warpladder::{Buffer, ReduceOptions, ScanOptions, Stream, Variant, op};
+use warpladder::{
+    Buffer, ReduceOptions, ScanOptions, SegmentSortOptions, Segments, Slice, Stream, Variant, op,
+};
 use warpladder_device::Kernel;
-use warpladder_fixtures::huge::{CheckSums, Generate, Sequence};
+use warpladder_fixtures::huge::{CheckSums, Generate, Sequence, Survey};
 
 use crate::folds::EVERY_SCAN;
 use crate::folds::operations::Data;
@@ -128,6 +130,67 @@ fn ones_widened(stream: &Stream, len: usize) -> Outcome {
     Ok(())
 }
 
+/// The number of keys that are less than the one before, and a checksum that ignores their order.
+fn survey(stream: &Stream, keys: Slice<'_, u32>) -> Outcome<(u64, u64)> {
+    let mut findings = stream.zeros(2)?;
+    launch(
+        stream,
+        "survey",
+        Survey {
+            keys: keys.as_global(),
+            findings: findings.slice_mut(..)?.as_global_mut(),
+        },
+    )?;
+    let findings = findings.to_vec()?;
+    Ok((findings[0], findings[1]))
+}
+
+fn both_sorts(stream: &Stream, len: usize) -> Outcome {
+    let mut keys = stream.zeros(len)?;
+    // The last segment but one holds position 2^32.
+    let offsets = [0, 700, len - 2000, len - 700, len - 20, len - 2, len];
+    for offsets in [&[0, len][..], &offsets] {
+        generate(stream, &mut keys, Sequence::RANDOM)?;
+        let survey_each = |keys: &Buffer<u32>| -> Outcome<Vec<_>> {
+            offsets
+                .windows(2)
+                .map(|ends| survey(stream, keys.slice(ends[0]..ends[1])?))
+                .collect()
+        };
+        let before = survey_each(&keys)?;
+        ensure!(before[0].0 > 0, "the check is blind");
+
+        if let [_, _] = offsets {
+            stream.sort(&mut keys)?;
+        } else {
+            let offsets = Vec::from_iter(offsets.iter().map(|&offset| offset as u64));
+            stream.sort_segments(
+                &mut keys,
+                Segments::host_csr(&offsets),
+                SegmentSortOptions::new(),
+            )?;
+        }
+        assert_eq!(
+            survey_each(&keys)?,
+            Vec::from_iter(before.iter().map(|&(_, checksum)| (0, checksum)))
+        );
+        let (scratch, allowed) = (
+            stream.scratch_bytes(),
+            len as u64 * 4 * 105 / 100 + 16_000_000,
+        );
+        ensure!(
+            scratch <= allowed,
+            "{scratch} bytes of scratch, where {allowed} are allowed"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn both_sorts_pass_four_billion_keys() -> Outcome {
+    if_it_fits(9, both_sorts)
+}
+
 #[test]
 fn every_reduce_and_scan_passes_four_billion_items() -> Outcome {
     if_it_fits(9, every_variant_in_32_bits)
@@ -142,5 +205,6 @@ fn four_billion_ones_widen_to_their_count() -> Outcome {
 fn the_same_steps_work_on_a_few_tiles() -> Outcome {
     let stream = device().new_stream()?;
     every_variant_in_32_bits(&stream, SMALL)?;
-    ones_widened(&stream, SMALL)
+    ones_widened(&stream, SMALL)?;
+    both_sorts(&stream, SMALL)
 }

@@ -1,53 +1,62 @@
 //! Each rung launches its own kernels, and improves the count that it is there to improve.
 
 use warpladder::sim::{Counters, Profile};
-use warpladder::{ReduceOptions, ScanForm, ScanOptions, Variant, op};
+use warpladder::{Buffer, Item, ReduceOptions, ScanForm, ScanOptions, Variant, op};
 use warpladder_oracle::strategy::{Pattern, Recipe};
 
 use crate::harness::{Outcome, Rig, only_on_the_simulator};
 
 const LEN: usize = 1 << 15;
 
-/// The 32-byte sectors that the input fills.
-const INPUT_SECTORS: u64 = LEN as u64 * 4 / 32;
-
 /// The launches of one call.
-struct Rung(Vec<Profile>);
+pub struct Rung {
+    launches: Vec<Profile>,
+    input_bytes: usize,
+}
 
 impl Rung {
-    fn of(
-        call: impl FnOnce(&Rig, &mut warpladder::Buffer<u32>) -> warpladder::Result<()>,
+    pub fn of<T: Item>(
+        items: &[T],
+        call: impl FnOnce(&Rig, &mut Buffer<T>) -> warpladder::Result<()>,
     ) -> Outcome<Self> {
         let rig = Rig::new()?;
-        call(
-            &rig,
-            &mut rig.upload(&Recipe::new(LEN, Pattern::Uniform, 0).items())?,
-        )?;
-        Ok(Self(rig.take_profiles()))
+        call(&rig, &mut rig.upload(items)?)?;
+        Ok(Self {
+            launches: rig.take_profiles(),
+            input_bytes: size_of_val(items),
+        })
     }
 
-    fn kernels(&self) -> Vec<&str> {
-        self.0
+    pub fn launches(&self) -> &[Profile] {
+        &self.launches
+    }
+
+    pub fn kernels(&self) -> Vec<&str> {
+        self.launches
             .iter()
-            .map(|profile| profile.kernel.trim_end_matches("_sum_u32"))
+            .map(|launch| launch.kernel.trim_end_matches("_sum_u32"))
             .collect()
     }
 
-    fn counts(&self) -> Counters {
-        self.0.iter().map(|profile| profile.totals).sum()
+    pub fn counts(&self) -> Counters {
+        self.launches.iter().map(|launch| launch.totals).sum()
     }
 
     /// How many times over it moves the input's bytes through global memory, to a tenth.
-    fn passes(&self) -> f64 {
-        (self.counts().sectors_moved * 10 / INPUT_SECTORS) as f64 / 10.0
+    pub fn passes(&self) -> f64 {
+        (self.counts().sectors_moved * 32 * 10 / self.input_bytes as u64) as f64 / 10.0
     }
+}
+
+fn input() -> Vec<u32> {
+    Recipe::new(LEN, Pattern::Uniform, 0).items()
 }
 
 #[test]
 fn reduce_saves_traffic_and_then_instructions() -> Outcome {
     only_on_the_simulator!();
     let reduce = |variant| {
-        Rung::of(|rig, items| {
+        Rung::of(&input(), |rig, items| {
             rig.reduce_with(op::Sum, &*items, ReduceOptions::new().variant(variant))
                 .map(drop)
         })
@@ -84,7 +93,7 @@ fn reduce_saves_traffic_and_then_instructions() -> Outcome {
 fn scan_moves_less_data_on_each_rung() -> Outcome {
     only_on_the_simulator!();
     let scan = |variant, form| {
-        Rung::of(|rig, items| {
+        Rung::of(&input(), |rig, items| {
             rig.scan_in_place(
                 op::Sum,
                 items,

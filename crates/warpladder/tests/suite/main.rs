@@ -9,3 +9,5 @@ mod huge;
 mod known_answers;
 mod ladder;
 mod layers;
+mod soak;
+mod sorts;

@@ -1,6 +1,6 @@
 //! What the library promises besides right answers.
 
-mod errors;
+pub mod errors;
 mod memory;
-mod out_of_memory;
+pub mod out_of_memory;
 mod streams;

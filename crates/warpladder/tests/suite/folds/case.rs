@@ -9,7 +9,9 @@ use warpladder::{ScanForm, Shape, Tuning, Variant};
 use warpladder_oracle::Depth;
 use warpladder_oracle::strategy::{Pattern, Recipe, recipes_of};
 
-use crate::harness::{Draw, Machine, Outcome, Reached, Rig, property};
+use crate::harness::{
+    Draw, Machine, Outcome, Reached, Rig, property, scratch_fills, slice_offsets,
+};
 
 /// One primitive with one operation on one type, with the types erased.
 #[derive(Clone)]
@@ -168,9 +170,7 @@ fn cases(
 }
 
 fn calls() -> impl Strategy<Value = Call> {
-    // An aligned slice takes the vector path, so half of them are.
-    let offsets = || select(&[0, 0, 0, 4, 1, 2, 3, 7][..]);
-    (offsets(), offsets(), any::<[bool; 4]>()).prop_map(
+    (slice_offsets(), slice_offsets(), any::<[bool; 4]>()).prop_map(
         |(input_offset, output_offset, [has_init, total_on_device, exclusive, in_place])| Call {
             input_offset,
             output_offset,
@@ -205,8 +205,7 @@ fn knobs(value_bytes: u32) -> impl Strategy<Value = Knobs> {
         |shape: &Shape| (shape.items() * 33 / 32 + 2 * shape.threads + 8) * value_bytes <= 64 << 10;
     let shapes: Vec<Shape> = shapes.into_iter().filter(fits).collect();
     let windows = select(&[u32::MAX, 1, 2, 3, 33][..]);
-    let fills = select(&[None, Some(0), Some(0xff), Some(0x7f), Some(1)][..]);
-    (select(shapes), 1..=3u32, windows, fills).prop_map(
+    (select(shapes), 1..=3u32, windows, scratch_fills()).prop_map(
         |(shape, blocks_per_multiprocessor, window, scratch_fill)| Knobs {
             shape,
             blocks_per_multiprocessor,

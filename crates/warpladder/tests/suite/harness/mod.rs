@@ -7,8 +7,9 @@ mod settings;
 
 use std::io::Write;
 
+pub use placed::slice_offsets;
 pub use property::{Draw, Reached, property};
-pub use rig::{Machine, Rig, device, simulator};
+pub use rig::{Machine, Rig, device, scratch_fills, simulator};
 pub use settings::{Sizes, settings};
 use warpladder::Program;
 

@@ -8,6 +8,8 @@ use std::cell::RefCell;
 use std::fmt::Debug;
 
 use anyhow::{Context, ensure};
+use proptest::sample::select;
+use proptest::strategy::Strategy;
 use warpladder::{Buffer, Item, Slice, SliceMut};
 use warpladder_oracle::verify_bits;
 
@@ -19,6 +21,11 @@ const SPARE_LEN: usize = 1 << 18;
 
 /// Buffers of [`SPARE_LEN`] items, of any type.
 pub(super) type Spares = RefCell<Vec<Box<dyn Any + Send>>>;
+
+/// Offsets for [`Rig::place`]. An aligned slice takes the vector paths, so half of them are.
+pub fn slice_offsets() -> impl Strategy<Value = usize> {
+    select(&[0, 0, 0, 4, 1, 2, 3, 7][..])
+}
 
 pub struct Placed<'a, T: Item + Send> {
     /// `None` only while it is dropped.

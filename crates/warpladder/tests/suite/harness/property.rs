@@ -28,6 +28,11 @@ impl Draw {
         self.0.is_multiple_of(3)
     }
 
+    /// A case near this one that is not long, for a property in which length matters little.
+    pub fn short(self) -> Self {
+        Self(self.0 + 2 * u32::from(self.is_long()))
+    }
+
     /// Lengths that cluster round a warp, a tile and the other `boundaries`. With small sizes, long
     /// ones end at `small_limit`. With large sizes, a few run into the millions.
     pub fn lengths(

@@ -57,6 +57,11 @@ impl Machine {
     }
 }
 
+/// What [`Tuning::scratch_fill`] may be.
+pub fn scratch_fills() -> impl Strategy<Value = Option<u8>> {
+    select(&[None, Some(0), Some(0xff), Some(0x7f), Some(1)][..])
+}
+
 /// The chosen device. All tests share a GPU, so work on a new stream of it, or use a [`Rig`].
 pub fn device() -> Device {
     Machine::scheduled(settings().seed).device()

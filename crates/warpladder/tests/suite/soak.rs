@@ -1,0 +1,217 @@
+//! Mixed calls on four streams at once, all verified, with no hang and no growth in device memory.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use warpladder::{
+    Buffer, ReduceOptions, ScanOptions, SegmentSortOptions, Segments, Stream, Variant, op,
+};
+use warpladder_oracle::strategy::{Layout, Pattern, Recipe, Spacing};
+use warpladder_oracle::{self as oracle, Order, Prefix, gather, verify_bits};
+
+use crate::folds::EVERY_SCAN;
+use crate::harness::{Outcome, Sizes, device, only_on_the_simulator, settings};
+use crate::sorts::{EVERY_SORT, options};
+
+const STREAMS: u64 = 4;
+const ROUNDS: u64 = 5;
+
+/// Every pairing of a primitive and a variant comes round within this many calls.
+const CYCLE: u64 = 100;
+
+/// Far longer than a round takes, even under load.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+#[test]
+#[ignore = "it measures the whole device's memory, so it must run alone"]
+fn ten_thousand_calls() -> Outcome {
+    let longest = if settings().sizes == Sizes::Large {
+        5 << 20
+    } else {
+        10_000
+    };
+    let replay = settings().replay_command(0)?;
+    soak(10_000 / STREAMS / ROUNDS, longest)
+        .with_context(|| format!("To replay it:\n{replay} --ignored"))
+}
+
+#[test]
+fn a_few_hundred_calls() -> Outcome {
+    only_on_the_simulator!();
+    soak(10, 10_000)
+}
+
+fn soak(calls_per_round: u64, longest: usize) -> Outcome {
+    let device = device();
+    let mut workers = (0..STREAMS)
+        .map(|_| Worker::new(device.new_stream()?, longest))
+        .collect::<Outcome<Vec<_>>>()?;
+    let mut free_after_warm_up = None;
+
+    // Round 0 loads the kernels, which take device memory too.
+    for round in 0..=ROUNDS {
+        let calls = if round == 0 {
+            calls_per_round.min(CYCLE)
+        } else {
+            calls_per_round
+        };
+        let (finished, results) = mpsc::channel();
+        for (number, mut worker) in (0..).zip(workers.drain(..)) {
+            let (finished, first) = (
+                finished.clone(),
+                (round * STREAMS + number) * calls_per_round,
+            );
+            thread::spawn(move || {
+                let outcome = (first..first + calls)
+                    .try_for_each(|call| worker.call(call).with_context(|| format!("call {call}")));
+                finished.send(outcome.map(|()| worker))
+            });
+        }
+        drop(finished);
+        for _ in 0..STREAMS {
+            match results.recv_timeout(PATIENCE) {
+                Ok(worker) => workers.push(worker?),
+                Err(RecvTimeoutError::Timeout) => bail!("a stream hangs in round {round}"),
+                Err(RecvTimeoutError::Disconnected) => bail!("a worker panicked in round {round}"),
+            }
+        }
+
+        for Worker { stream, .. } in &workers {
+            ensure!(
+                stream.scratch_bytes() <= 32 * longest as u64 + (16 << 20),
+                "scratch outgrew the longest input"
+            );
+            stream.release_scratch()?;
+        }
+        let free = device.free_memory()?;
+        let at_first = *free_after_warm_up.get_or_insert(free);
+        ensure!(
+            free >= at_first,
+            "{} bytes of device memory were lost by round {round}",
+            at_first - free
+        );
+    }
+    Ok(())
+}
+
+struct Worker {
+    stream: Stream,
+    keys: Buffer<u32>,
+    values: Buffer<u32>,
+}
+
+impl Worker {
+    fn new(stream: Stream, longest: usize) -> Outcome<Self> {
+        Ok(Self {
+            keys: stream.zeros(longest)?,
+            values: stream.zeros(longest)?,
+            stream,
+        })
+    }
+
+    /// The call's number decides the primitive and the variant, and the seed all the rest.
+    fn call(&mut self, number: u64) -> Outcome {
+        let (primitive, choice) = (number % 5, (number % CYCLE / 5) as usize);
+        let [seed, size, pattern] =
+            Recipe::new(3, Pattern::Bits, settings().seed << 32 ^ number).items::<u64>()[..]
+        else {
+            unreachable!()
+        };
+        // In every fifth cycle, one tuned call of each kind is long enough to fill a GPU.
+        let len = match choice {
+            19 if number / CYCLE % 5 == 0 => self.keys.len(),
+            _ => (size as usize % self.keys.len().min(1 << 17)) >> ((size >> 32) % 6),
+        };
+        let variant = Variant::ALL[(choice + 1) % 3];
+        let keys = Recipe::new(
+            len,
+            Pattern::ALL[pattern as usize % Pattern::ALL.len()],
+            seed,
+        )
+        .items::<u32>();
+        let values = Vec::from_iter(0..len as u32);
+
+        // Now and then a buffer is replaced, so that allocations meet the other streams' work.
+        if number.is_multiple_of(97) {
+            self.values = self.stream.zeros(self.values.len())?;
+        }
+        let (stream, mut on_device) = (
+            &self.stream,
+            (self.keys.slice_mut(..len)?, self.values.slice_mut(..len)?),
+        );
+        on_device.0.copy_from(&keys)?;
+        on_device.1.copy_from(&values)?;
+
+        let sorted_as = |order: Vec<usize>| (gather(&keys, &order), gather(&values, &order));
+        let expected = match primitive {
+            0 => {
+                let sum = stream.reduce_with(
+                    op::WideSum,
+                    &on_device.0,
+                    ReduceOptions::new().variant(variant),
+                )?;
+                ensure!(
+                    sum == oracle::reduce(oracle::op::WideSum, &keys, None),
+                    "the {variant} sum is wrong"
+                );
+                (keys, values)
+            }
+            1 => {
+                let (variant, form) = EVERY_SCAN[choice % EVERY_SCAN.len()];
+                stream.scan(
+                    op::Sum,
+                    &on_device.0,
+                    &mut on_device.1,
+                    ScanOptions::new().variant(variant).form(form),
+                )?;
+                let sums = oracle::scan(oracle::op::Sum, &keys, None, Prefix::Inclusive).values;
+                (keys, sums)
+            }
+            2 => {
+                stream.sort_with(
+                    &mut on_device.0,
+                    options(EVERY_SORT[choice % EVERY_SORT.len()]),
+                )?;
+                let mut sorted = keys;
+                oracle::sort(&mut sorted, Order::new());
+                (sorted, values)
+            }
+            3 => {
+                stream.sort_pairs(
+                    &mut on_device.0,
+                    &mut on_device.1,
+                    options(EVERY_SORT[choice % EVERY_SORT.len()]),
+                )?;
+                sorted_as(oracle::argsort(&keys, Order::new()))
+            }
+            _ => {
+                // The naive variant is slow on long segments, and the shared one on short ones.
+                let layout = match variant {
+                    Variant::Naive => Layout::new(Spacing::Uniform, 100, seed),
+                    Variant::Shared => Layout::new(Spacing::Uniform, 10_000, seed),
+                    Variant::Tuned => Layout::new(Spacing::PowersOfTwo, 1 << 17, seed),
+                };
+                let offsets = Vec::from_iter(
+                    [0].into_iter()
+                        .chain(layout.ranges(len).iter().map(|it| it.end as u32)),
+                );
+                let options = SegmentSortOptions::new().variant(variant);
+                stream.sort_segment_pairs(
+                    &mut on_device.0,
+                    &mut on_device.1,
+                    Segments::host_csr(&offsets),
+                    options,
+                )?;
+                sorted_as(oracle::argsort_segments(
+                    &keys,
+                    &oracle::Segments::csr(&offsets, len)?,
+                    Order::new(),
+                ))
+            }
+        };
+        verify_bits(&expected.0, &on_device.0.as_slice().to_vec()?).context("the keys")?;
+        verify_bits(&expected.1, &on_device.1.as_slice().to_vec()?).context("the values")
+    }
+}
