@@ -121,7 +121,7 @@ impl Worker {
         };
         // In every fifth cycle, one tuned call of each kind is long enough to fill a GPU.
         let len = match choice {
-            19 if number / CYCLE % 5 == 0 => self.keys.len(),
+            19 if (number / CYCLE).is_multiple_of(5) => self.keys.len(),
             _ => (size as usize % self.keys.len().min(1 << 17)) >> ((size >> 32) % 6),
         };
         let variant = Variant::ALL[(choice + 1) % 3];
