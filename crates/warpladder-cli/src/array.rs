@@ -51,6 +51,10 @@ impl Values {
         with_values!(self, values => bytemuck::cast_slice(values))
     }
 
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        with_values!(self, values => bytemuck::cast_slice_mut(values))
+    }
+
     /// The values as `T`, or an error that names the first one that does not fit.
     pub fn into_vec<T: Number>(self) -> Result<Vec<T>> {
         fn convert<S: Number, T: Number>(values: &[S]) -> Result<Vec<T>> {

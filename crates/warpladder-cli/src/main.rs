@@ -13,12 +13,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, reduce, scan};
+use commands::{bench, check, devices, reduce, scan, segsort, sort};
 
 const EXAMPLES: &str = "\
 Examples:
   seq 100 | warpladder reduce -
   warpladder scan sales.csv --columns amount -o running.npy
+  warpladder sort keys.npy --descending --argsort
+  warpladder segsort --graph matrix.mtx
   warpladder check kernel.ptx --grid 4 --block 256 --arg 'f32[1024]' --arg u32=1024
 
 `warpladder COMMAND --help` lists a command's options, with more examples.
@@ -30,6 +32,8 @@ Exit status: 0 on success, 1 when `check` finds a fault, 2 for bad input or usag
 enum Command {
     Reduce(reduce::Args),
     Scan(scan::Args),
+    Sort(sort::Args),
+    Segsort(segsort::Args),
     Check(check::Args),
     Bench(bench::Args),
     Devices(devices::Args),
@@ -40,6 +44,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Reduce(args) => args.run().map(succeeded),
         Command::Scan(args) => args.run().map(succeeded),
+        Command::Sort(args) => args.run().map(succeeded),
+        Command::Segsort(args) => args.run().map(succeeded),
         Command::Check(args) => args.run(),
         Command::Bench(args) => args.run().map(succeeded),
         Command::Devices(args) => args.run().map(succeeded),

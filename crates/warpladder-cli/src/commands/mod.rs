@@ -4,5 +4,8 @@ pub mod bench;
 pub mod check;
 pub mod devices;
 mod fold;
+mod ordering;
 pub mod reduce;
 pub mod scan;
+pub mod segsort;
+pub mod sort;

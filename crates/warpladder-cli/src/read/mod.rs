@@ -84,7 +84,6 @@ impl ReadOptions {
     }
 
     /// The (row, column) entries of a Matrix Market file or an edge list.
-    #[expect(dead_code, reason = "no command takes these yet")]
     pub fn edges(&self, path: &Path) -> Result<Vec<[u64; 2]>> {
         in_file(path, |source| {
             if let Source::MatrixMarket(text) = &source {

@@ -7,4 +7,5 @@ mod devices;
 mod fold;
 mod output;
 mod run;
+mod sort;
 mod tables;

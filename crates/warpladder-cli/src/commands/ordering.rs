@@ -1,0 +1,191 @@
+//! What `sort` and `segsort` share.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use warpladder::{Device, SegmentSortOptions, Segments, SortKey, SortOptions, Variant};
+use warpladder_oracle::{self as oracle, Order};
+
+use crate::array::{Array, Values, with_values};
+use crate::message::counted;
+use crate::number::{DType, Number};
+use crate::read::{self, ReadOptions};
+use crate::write::WriteOptions;
+
+#[derive(clap::Args)]
+pub struct OrderOptions {
+    /// Put the greatest key first. Equal keys keep their order either way
+    #[arg(long)]
+    pub descending: bool,
+
+    /// Give the keys' positions in the input, from 0, in place of the keys
+    #[arg(long, conflicts_with = "values")]
+    argsort: bool,
+
+    /// Give these values, one for each key, in the keys' sorted order
+    #[arg(long, value_name = "FILE")]
+    values: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    dtype: DType,
+    keys: &'a Array,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    positions: Option<&'a Array>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    values: Option<&'a Array>,
+}
+
+impl OrderOptions {
+    /// What moves with `len` keys, if anything.
+    pub fn payload(&self, len: usize) -> Result<Option<Values>> {
+        if self.argsort {
+            return Ok(Some(match u32::try_from(len) {
+                Ok(len) => Vec::from_iter(0..len).into(),
+                Err(_) => Vec::from_iter(0..len as u64).into(),
+            }));
+        }
+        let Some(path) = &self.values else {
+            return Ok(None);
+        };
+        let values = ReadOptions::default().list(path)?;
+        ensure!(
+            values.len() == len,
+            "{} has {} for {}",
+            read::name(path),
+            counted(values.len(), "value"),
+            counted(len, "key")
+        );
+        Ok(Some(values))
+    }
+
+    pub fn write(
+        &self,
+        output: &WriteOptions,
+        keys: Values,
+        payload: Option<Values>,
+    ) -> Result<()> {
+        let (dtype, keys, payload) = (keys.dtype(), &Array::list(keys), payload.map(Array::list));
+        let payload = payload.as_ref();
+        let (positions, values) = if self.argsort {
+            (payload, None)
+        } else {
+            (None, payload)
+        };
+        output.write(
+            payload.unwrap_or(keys),
+            &Report {
+                dtype,
+                keys,
+                positions,
+                values,
+            },
+        )
+    }
+}
+
+/// Segments whose offsets have been checked.
+pub struct Bounds {
+    begins: Vec<i64>,
+    ends: Vec<i64>,
+    pub checked: oracle::Segments,
+}
+
+impl Bounds {
+    /// Segment `i` of `len` keys is `begins[i]..ends[i]`.
+    pub fn new(begins: Vec<i64>, ends: Vec<i64>, len: usize) -> Result<Self> {
+        let checked = oracle::Segments::new(&begins, &ends, len)?;
+        Ok(Self {
+            begins,
+            ends,
+            checked,
+        })
+    }
+
+    pub fn csr(mut offsets: Vec<i64>, len: usize) -> Result<Self> {
+        let ends = offsets.iter().skip(1).copied().collect();
+        offsets.pop();
+        Self::new(offsets, ends, len)
+    }
+}
+
+/// One sort, of a whole list or of its segments.
+pub struct Sorter<'a> {
+    pub device: Option<&'a Device>,
+    pub variant: Variant,
+    pub descending: bool,
+    pub bounds: Option<&'a Bounds>,
+}
+
+impl Sorter<'_> {
+    pub fn sort(&self, keys: &mut Values, payload: Option<&mut Values>) -> Result<()> {
+        use bytemuck::cast_slice_mut;
+        // A payload is only moved, so its size is all that matters.
+        with_values!(keys, keys => match payload {
+            None => self.sort_as::<_, u32>(keys, None),
+            Some(payload) => match payload.dtype() {
+                DType::U32 | DType::I32 | DType::F32 => self.sort_as::<_, u32>(keys, Some(cast_slice_mut(payload.bytes_mut()))),
+                DType::U64 | DType::I64 | DType::F64 => self.sort_as::<_, u64>(keys, Some(cast_slice_mut(payload.bytes_mut()))),
+            },
+        })
+    }
+
+    fn sort_as<T: Number + SortKey, V: Number>(
+        &self,
+        keys: &mut [T],
+        payload: Option<&mut [V]>,
+    ) -> Result<()> {
+        let Some(device) = self.device else {
+            self.sort_on_host(keys, payload);
+            return Ok(());
+        };
+        let mut whole = SortOptions::new().variant(self.variant);
+        let mut each = SegmentSortOptions::new().variant(self.variant);
+        if self.descending {
+            (whole, each) = (whole.descending(), each.descending());
+        }
+        let segments = self
+            .bounds
+            .map(|bounds| Segments::host_ranges(&bounds.begins, &bounds.ends));
+        let mut sorted = device.upload(keys)?;
+        if let Some(payload) = payload {
+            let mut moved = device.upload(payload)?;
+            match segments {
+                Some(segments) => {
+                    device.sort_segment_pairs(&mut sorted, &mut moved, segments, each)?
+                }
+                None => device.sort_pairs(&mut sorted, &mut moved, whole)?,
+            }
+            moved.copy_to(payload)?;
+        } else {
+            match segments {
+                Some(segments) => device.sort_segments(&mut sorted, segments, each)?,
+                None => device.sort_with(&mut sorted, whole)?,
+            }
+        }
+        Ok(sorted.copy_to(keys)?)
+    }
+
+    fn sort_on_host<T: Number, V: Number>(&self, keys: &mut [T], payload: Option<&mut [V]>) {
+        let order = if self.descending {
+            Order::new().descending()
+        } else {
+            Order::new()
+        };
+        let segments = self.bounds.map(|bounds| &bounds.checked);
+        match (payload, segments) {
+            (None, None) => oracle::sort(keys, order),
+            (None, Some(segments)) => oracle::sort_segments(keys, segments, order),
+            (Some(payload), _) => {
+                let positions = match segments {
+                    Some(segments) => oracle::argsort_segments(keys, segments, order),
+                    None => oracle::argsort(keys, order),
+                };
+                keys.copy_from_slice(&oracle::gather(keys, &positions));
+                payload.copy_from_slice(&oracle::gather(payload, &positions));
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! `warpladder segsort`.
+
+use std::collections::BTreeMap;
+use std::iter::repeat_n;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+
+use super::ordering::{Bounds, OrderOptions, Sorter};
+use crate::array::{Array, Values};
+use crate::device::{RunOptions, Work};
+use crate::message::{counted, note};
+use crate::number::DType;
+use crate::read::{self, ReadOptions};
+use crate::write::WriteOptions;
+
+const SIMULATOR_KEYS: [usize; 3] = [1 << 19, 1 << 22, 1 << 23];
+const SIMULATOR_SEGMENTS: [usize; 3] = [1 << 23, 1 << 14, 1 << 23];
+
+const EXAMPLES: &str = "\
+Examples:
+  warpladder segsort keys.npy --offsets offsets.npy -o sorted.npy
+  warpladder segsort keys.txt --begins begins.txt --ends ends.txt --argsort
+  warpladder segsort --graph matrix.mtx";
+
+/// Sort each segment of a list, or each row of a graph, stably
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The keys: text, CSV or .npy; - is standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    segments: SegmentOptions,
+
+    /// Where each segment ends, one past its last key
+    #[arg(long, value_name = "FILE", requires = "begins", conflicts_with_all = ["offsets", "graph"])]
+    ends: Option<PathBuf>,
+
+    #[command(flatten)]
+    order: OrderOptions,
+    #[command(flatten)]
+    input: ReadOptions,
+    #[command(flatten)]
+    on: RunOptions,
+    #[command(flatten)]
+    output: WriteOptions,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct SegmentOptions {
+    /// Segment i runs from offset i up to offset i + 1, so there is one more offset than segments
+    #[arg(long, value_name = "FILE")]
+    offsets: Option<PathBuf>,
+
+    /// Where each segment begins
+    #[arg(long, value_name = "FILE", requires = "ends")]
+    begins: Option<PathBuf>,
+
+    /// FILE is a Matrix Market file or an edge list: print its "row column" entries, sorted
+    #[arg(long, conflicts_with_all = ["argsort", "values", "dtype"])]
+    graph: bool,
+}
+
+#[derive(Serialize)]
+struct GraphReport<'a> {
+    entries: &'a Array,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<()> {
+        if self.segments.graph {
+            return self.sort_graph();
+        }
+        let mut keys = self.input.list(&self.file)?;
+        let bounds = self.bounds(keys.len())?;
+        let outside = keys.len()
+            - bounds
+                .checked
+                .ranges()
+                .iter()
+                .map(|range| range.len())
+                .sum::<usize>();
+        if outside > 0 {
+            note(format!(
+                "left in place: {} outside every segment",
+                counted(outside, "key")
+            ));
+        }
+        let mut payload = self.order.payload(keys.len())?;
+        self.sort(&mut keys, payload.as_mut(), &bounds)?;
+        self.order.write(&self.output, keys, payload)
+    }
+
+    fn bounds(&self, len: usize) -> Result<Bounds> {
+        let offsets = |path: &Path| {
+            ReadOptions::with_dtype(Some(DType::I64))
+                .list(path)?
+                .into_vec()
+        };
+        match (&self.segments.offsets, &self.segments.begins, &self.ends) {
+            (Some(path), ..) => Bounds::csr(offsets(path)?, len).with_context(|| read::name(path)),
+            (_, Some(begins), Some(ends)) => Bounds::new(offsets(begins)?, offsets(ends)?, len)
+                .with_context(|| format!("{} and {}", read::name(begins), read::name(ends))),
+            _ => bail!("give --offsets, or --begins and --ends"),
+        }
+    }
+
+    fn sort(&self, keys: &mut Values, payload: Option<&mut Values>, bounds: &Bounds) -> Result<()> {
+        let device = self.on.open(Work {
+            size: keys.len(),
+            unit: "keys",
+            limits: SIMULATOR_KEYS,
+        })?;
+        if let Some(device) = &device {
+            let segments = Work {
+                size: bounds.checked.ranges().len(),
+                unit: "segments",
+                limits: SIMULATOR_SEGMENTS,
+            };
+            segments.admit(device, self.on.variant)?;
+        }
+        let (variant, descending) = (self.on.variant, self.order.descending);
+        Sorter {
+            device: device.as_ref(),
+            variant,
+            descending,
+            bounds: Some(bounds),
+        }
+        .sort(keys, payload)
+    }
+
+    fn sort_graph(&self) -> Result<()> {
+        let Rows {
+            ids,
+            offsets,
+            columns,
+        } = Rows::group(self.input.edges(&self.file)?);
+        let bounds = Bounds::csr(offsets, columns.len())?;
+        let is_narrow = columns.iter().all(|&column| u32::try_from(column).is_ok());
+        let mut columns =
+            Values::from(columns).convert(if is_narrow { DType::U32 } else { DType::U64 })?;
+        self.sort(&mut columns, None, &bounds)?;
+
+        let rows = ids
+            .into_iter()
+            .zip(bounds.checked.ranges())
+            .flat_map(|(id, range)| repeat_n(id, range.len()));
+        let entries: Vec<u64> = rows
+            .zip(columns.into_vec()?)
+            .flat_map(<[u64; 2]>::from)
+            .collect();
+        let entries = &Array::table(entries, 2);
+        self.output.write(entries, &GraphReport { entries })
+    }
+}
+
+/// A graph in CSR form. Only rows with entries are kept, so a huge id costs nothing.
+struct Rows {
+    ids: Vec<u64>,
+    offsets: Vec<i64>,
+    /// Still in the file's order within each row.
+    columns: Vec<u64>,
+}
+
+impl Rows {
+    fn group(entries: Vec<[u64; 2]>) -> Self {
+        // Holds each row's length, and then where its next entry goes.
+        let mut cursors = BTreeMap::<u64, usize>::new();
+        for &[row, _] in &entries {
+            *cursors.entry(row).or_default() += 1;
+        }
+        let (mut offsets, mut end) = (vec![0], 0);
+        for cursor in cursors.values_mut() {
+            (*cursor, end) = (end, end + *cursor);
+            offsets.push(end as i64);
+        }
+        let mut columns = vec![0; entries.len()];
+        for [row, column] in entries {
+            let cursor = cursors.entry(row).or_default();
+            columns[*cursor] = column;
+            *cursor += 1;
+        }
+        Self {
+            ids: cursors.into_keys().collect(),
+            offsets,
+            columns,
+        }
+    }
+}

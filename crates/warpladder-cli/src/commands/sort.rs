@@ -1,0 +1,55 @@
+//! `warpladder sort`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::ordering::{OrderOptions, Sorter};
+use crate::device::{RunOptions, Work};
+use crate::read::ReadOptions;
+use crate::write::WriteOptions;
+
+const SIMULATOR_LIMITS: [usize; 3] = [1 << 20, 1 << 22, 1 << 23];
+
+const EXAMPLES: &str = "\
+Examples:
+  echo 3 1 2 | warpladder sort -
+  warpladder sort scores.csv --columns score --descending --argsort
+  warpladder sort keys.npy --values ids.npy -o sorted-ids.npy";
+
+/// Sort a list of numbers, stably
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The keys: text, CSV or .npy; - is standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    order: OrderOptions,
+    #[command(flatten)]
+    input: ReadOptions,
+    #[command(flatten)]
+    on: RunOptions,
+    #[command(flatten)]
+    output: WriteOptions,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<()> {
+        let mut keys = self.input.list(&self.file)?;
+        let device = self.on.open(Work {
+            size: keys.len(),
+            unit: "keys",
+            limits: SIMULATOR_LIMITS,
+        })?;
+        let mut payload = self.order.payload(keys.len())?;
+        let sorter = Sorter {
+            device: device.as_ref(),
+            variant: self.on.variant,
+            descending: self.order.descending,
+            bounds: None,
+        };
+        sorter.sort(&mut keys, payload.as_mut())?;
+        self.order.write(&self.output, keys, payload)
+    }
+}
