@@ -27,6 +27,9 @@ use crate::observe::{BlockOrder, Code, Loads, Observers};
 use crate::random::Random;
 use crate::{Checks, Config, Launch, Profile, Report};
 
+/// After this many, turns are longer, so that a large launch works within the host's caches.
+const FINE_INSTRUCTIONS: u64 = 200_000;
+
 /// Why a launch stopped early.
 enum Halt {
     /// The finding has been recorded.
@@ -134,16 +137,24 @@ impl<'a> Machine<'a> {
     /// Gives a block some turns. Their number and length vary by powers of two, so that a run
     /// holds both fine interleavings and blocks that get far ahead.
     fn run_block(&mut self, resident: &mut Resident<'a>) -> Step {
-        for _ in 0..1 << self.random.below(7) {
+        let stretch = if self.instructions < FINE_INSTRUCTIONS {
+            0
+        } else {
+            4
+        };
+        for _ in 0..1 << (stretch + self.random.below(7)) {
             let chosen = self.random.below(resident.ready.len());
             let warp = &mut resident.warps[resident.ready[chosen]];
-            let length = 8 << self.random.below(8);
+            let length = 8 << (stretch + self.random.below(8));
             let is_waiting = self.run_warp(&mut resident.block, warp, length)?;
             if !warp.can_run() {
                 resident.ready.swap_remove(chosen);
             }
             self.open_barriers(resident)?;
-            if is_waiting || resident.ready.is_empty() {
+            if is_waiting
+                || resident.ready.is_empty()
+                || self.instructions > self.config.max_instructions
+            {
                 break;
             }
         }

@@ -134,7 +134,7 @@ impl Machine<'_> {
             ));
         };
         if space == Space::Local {
-            *offsets = each(|lane| offsets[lane] + lane as u32 * frame);
+            spread_over_frames(offsets, frame);
         }
 
         let order = match transfer.action {
@@ -187,4 +187,10 @@ impl Machine<'_> {
         self.observers.after_access(&access, region);
         Ok(())
     }
+}
+
+/// Out of line, or the compiler would do it for every access and then choose.
+#[inline(never)]
+fn spread_over_frames(offsets: &mut [u32; WARP], frame: u32) {
+    *offsets = each(|lane| offsets[lane] + lane as u32 * frame);
 }

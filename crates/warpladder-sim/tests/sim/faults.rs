@@ -169,3 +169,17 @@ fn a_trap_names_its_thread() {
         "thread 5 of block 2"
     );
 }
+
+#[test]
+fn a_matrix_product_needs_the_whole_warp_and_spoils_only_what_unwritten_rows_reach() {
+    let product = "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%r2, _, %r3, _}, {%v, %r0}, {%v}, {%v, %v, %v, %v};";
+    let with_unwritten_lower_rows =
+        |result| format!("ld.shared.u32 %r0, [%cell]; {product} mov.u32 %v, {result};");
+    gives([1, 32], &with_unwritten_lower_rows("%r2"), |_| 0);
+    faults(Uninitialized, [1, 32], &with_unwritten_lower_rows("%r3"));
+    faults(
+        Divergent,
+        [1, 32],
+        &format!("setp.eq.u32 %p0, %t, 7; @%p0 bra END; {product} END:"),
+    );
+}

@@ -1,6 +1,6 @@
 //! Memory as the host sees it, and what a launch hands back.
 
-use warpladder_sim::{Config, Coverage, Error, FaultKind, Gpu, Launch, Module, StepKind};
+use warpladder_sim::{Card, Config, Coverage, Error, FaultKind, Gpu, Launch, Module, StepKind};
 
 use crate::harness::{kernel, run, run_ptx};
 
@@ -170,4 +170,42 @@ fn coverage_adds_up_across_runs() {
         Coverage::read(folder.path(), &other).unwrap()[0].executed,
         0
     );
+}
+
+#[test]
+fn the_manuals_example_runs() -> Result<(), Error> {
+    let ptx = ".version 7.8 .target sm_75 .entry kernel(.param .u64 out) {
+        .reg .b32 i; .reg .b64 at; mad.lo.u32 i, %ctaid.x, 256, %tid.x;
+        ld.param.u64 at, [out]; mad.wide.u32 at, i, 4, at; st.global.u32 [at], i; }";
+    // ANCHOR: usage
+    let module = Module::parse(ptx)?;
+    let mut gpu = Gpu::new(Config::default().card(Card::T4).seed(7));
+    let out = gpu.alloc(4096)?;
+    gpu.label(out, "out");
+
+    let launch = Launch::new([4, 1, 1], [256, 1, 1]);
+    let profile = gpu.launch(&module, "kernel", launch, &[&out.to_le_bytes()])?;
+    println!("{profile}");
+
+    let mut bytes = [0; 4096];
+    gpu.read(out, &mut bytes)?;
+    // ANCHOR_END: usage
+    assert_eq!(bytes[4092..], 1023u32.to_le_bytes());
+    let table = profile.to_string();
+    let totals: Vec<&str> = table.lines().last().unwrap().split_whitespace().collect();
+    assert_eq!(totals[..4], ["128", "32.0", "128", "128"]);
+    Ok(())
+}
+
+#[test]
+fn a_modules_variables_keep_their_values_between_launches() -> Result<(), Error> {
+    let ptx = ".version 7.8 .target sm_75 .global .u32 count = 5; .entry step() { red.global.add.u32 [count], 1; }";
+    let (module, mut gpu) = (Module::parse(ptx)?, Gpu::new(Config::default()));
+    for _ in 0..2 {
+        gpu.launch(&module, "step", Launch::new([1; 3], [3, 1, 1]), &[])?;
+    }
+    let (count, mut bytes) = (gpu.variable(&module, "count")?, [0; 4]);
+    gpu.read(count, &mut bytes)?;
+    assert_eq!(u32::from_le_bytes(bytes), 11);
+    Ok(())
 }

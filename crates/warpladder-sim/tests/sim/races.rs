@@ -152,3 +152,17 @@ fn one_threads_flag_publishes_what_its_block_has_fenced() {
         &body("setp.eq.u32 %p3, %t, 0; @%p3 membar.gl;", "membar.gl;"),
     );
 }
+
+#[test]
+fn a_copy_is_in_flight_until_its_group_is_waited_for() {
+    let body = |left: u32, offset: u32| {
+        format!(
+            "cp.async.ca.shared.global [%cell], [%mine], 4; cp.async.commit_group;
+            cp.async.ca.shared.global [%cell+512], [%mine], 4; cp.async.commit_group;
+            cp.async.wait_group {left}; ld.shared.u32 %v, [%cell+{offset}];"
+        )
+    };
+    gives([130, 2], &body(1, 0), |_| 0);
+    gives([1, 32], &body(0, 512), |_| 0);
+    faults(Race, [1, 32], &body(1, 512));
+}
