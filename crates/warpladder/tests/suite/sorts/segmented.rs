@@ -246,7 +246,7 @@ fn cases(
         Damage::AddFourBillion,
     ];
     let damage = prop_oneof![
-        any::<i8>().prop_map(|by| Damage::Add(by / 16)),
+        select(&[1, -1, 1, -1, 7, -7][..]).prop_map(Damage::Add),
         select(kinds.to_vec())
     ];
     let damage = proptest::collection::vec((any::<Index>(), damage), damaged_offsets);
