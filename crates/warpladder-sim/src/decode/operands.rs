@@ -4,7 +4,7 @@ use super::symbols::{Register, Symbol};
 use super::{Decoder, Lowered};
 use crate::ir::{Alu, CONSTANT, ONES, Op, Relation, Slot, Special, ZERO};
 use crate::lanes::{Row, WARP};
-use crate::ptx::{Literal, Operand, Type};
+use crate::ptx::{Literal, Operand, Space, Type};
 
 /// The bits of a literal that is used as a `ty`.
 pub(crate) fn literal_bits(literal: Literal, ty: Type) -> u64 {
@@ -120,7 +120,10 @@ impl Decoder<'_> {
                 high,
                 is_predicate: false,
             }) if offset == 0 => Ok([low, high.filter(|_| ty.is_wide()).unwrap_or(ZERO)]),
-            Symbol::Variable(_, address) => {
+            Symbol::Variable(space, address) => {
+                if space == Space::Shared {
+                    self.name_inline_array(address);
+                }
                 Ok(self.wide_constant(address.wrapping_add_signed(offset.into())))
             }
             _ => Err(format!("`{name}` cannot be used as a value here")),

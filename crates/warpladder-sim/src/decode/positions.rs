@@ -53,11 +53,17 @@ impl<'m> Positions<'m> {
         })
     }
 
+    pub fn own_line(&self, chain: u32) -> Option<(&'m str, u32)> {
+        self.chains[chain as usize]
+            .first()
+            .map(|&(file, line)| (self.sources.path(file), line))
+    }
+
     /// Gives each instruction its row of the profile.
     pub fn finish(self, code: &mut [Inst]) -> (Vec<Chain>, Vec<SourceLine>) {
         let has_positions = self.chains.len() > 1;
-        let line_of = |inst: &Inst| match self.chains[inst.chain as usize].first() {
-            Some(&(file, line)) => (self.sources.path(file), line),
+        let line_of = |inst: &Inst| match self.own_line(inst.chain) {
+            Some(line) => line,
             None if has_positions => ("<unknown>", 0),
             None => ("<ptx>", inst.ptx_line),
         };

@@ -1,6 +1,6 @@
 //! What names stand for, and where variables live.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Decoder, Lowered};
 use crate::error::{Error, Result};
@@ -63,6 +63,8 @@ pub(super) struct Storage {
     pub parameter_bytes: usize,
     /// The address of each shared array by its declaration, which inlining may meet again.
     shared_addresses: FxHashMap<(u32, usize, String), u64>,
+    /// The shared arrays declared in a nested scope, until their first use.
+    inline_arrays: FxHashSet<usize>,
     carry: Option<Slot>,
 }
 
@@ -78,6 +80,7 @@ impl Storage {
             local_top: 0,
             parameter_bytes: 0,
             shared_addresses: FxHashMap::default(),
+            inline_arrays: FxHashSet::default(),
             carry: None,
         }
     }
@@ -150,6 +153,9 @@ impl Storage {
         }
         let address = address::shared(self.shared.len());
         let name = format!("shared array `{}`", source_name(&variable.name));
+        if scope != 0 {
+            self.inline_arrays.insert(self.shared.len());
+        }
         self.shared.push(SharedArray {
             name,
             bytes: variable.bytes,
@@ -226,6 +232,17 @@ impl Decoder<'_> {
                 variable.line,
                 format!("`{}` must be declared outside the function", variable.name),
             )),
+        }
+    }
+
+    /// Inline assembly gives every shared array one name, so such an array is known by the source
+    /// line that first takes its address.
+    pub(super) fn name_inline_array(&mut self, at: u64) {
+        let array = address::shared_array(at);
+        if self.storage.inline_arrays.remove(&array)
+            && let Some((file, line)) = self.positions.own_line(self.current.chain)
+        {
+            self.storage.shared[array].name = format!("the shared array from {file}:{line}");
         }
     }
 

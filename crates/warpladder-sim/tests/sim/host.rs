@@ -209,3 +209,16 @@ fn a_modules_variables_keep_their_values_between_launches() -> Result<(), Error>
     assert_eq!(u32::from_le_bytes(bytes), 11);
     Ok(())
 }
+
+#[test]
+fn an_array_from_inline_assembly_is_named_by_its_source_line() {
+    let body = "//@ 3\n{ .shared .align 4 .b8 storage[8]; mov.u32 %r0, storage; }\n//@ 5\nst.shared.u32 [%r0+8], 1;";
+    let Err(Error::Fault(report)) = run_ptx(Config::default(), [1, 1], &(kernel(body) + SITES))
+    else {
+        panic!("no fault")
+    };
+    assert_eq!(
+        report.findings[0].message,
+        "an access is outside the shared array from scan.rs:2"
+    );
+}
