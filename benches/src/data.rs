@@ -2,13 +2,13 @@
 //! run gets the same bytes.
 
 use rayon::prelude::*;
-use warpladder::Item;
+use warpladder::SortKey;
 use warpladder::op::{self, ScanOp};
 
 use crate::check::Summable;
 
 /// One of the six element types.
-pub trait Sample: Item + Summable + Default + PartialEq {
+pub trait Sample: SortKey + Summable + Default + PartialEq {
     /// The type of [`Self::SUM`].
     type Op: ScanOp<Self, Value = Self>;
 
@@ -79,7 +79,6 @@ pub fn unit(random: u64) -> f64 {
 }
 
 /// Standard normal, by the Box-Muller transform.
-#[allow(dead_code)]
 pub fn normal(random: u64) -> f32 {
     let [radius, angle] =
         [random >> 32, random & 0xffff_ffff].map(|half| (half as f32 + 0.5) / 2f32.powi(32));

@@ -10,6 +10,7 @@ mod data;
 mod native;
 mod results;
 mod selection;
+mod sim_speed;
 mod table;
 mod timer;
 mod times;
@@ -65,6 +66,14 @@ pub struct Args {
 /// # Errors
 /// If a filter matches nothing, or any variant fails or gives a wrong result.
 pub fn run(args: &Args, device: &Device, input: Option<Input>) -> Result<()> {
+    if args.filters.iter().any(|filter| filter == "sim") {
+        let is_alone = args.filters.len() == 1 && args.variants.is_empty() && input.is_none();
+        ensure!(
+            is_alone && !args.sweep && args.sizes.is_none() && !args.list,
+            "`sim` has one fixed workload: give it no other filter or choice"
+        );
+        return sim_speed::run(args.results_folder()?.as_deref());
+    }
     let suite = match (input, args.sweep, args.sizes) {
         (Some(input), sweep, sizes) => {
             ensure!(

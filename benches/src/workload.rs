@@ -98,7 +98,6 @@ impl Rung {
         }
     }
 
-    #[allow(dead_code)]
     pub fn up_to(self, max_items: usize) -> Self {
         Self { max_items, ..self }
     }

@@ -1,7 +1,9 @@
 //! Checks of results too large to recompute quickly. Each takes one pass over the data, on all cores.
 
+mod order;
 mod sums;
 
+pub use order::{Sorted, Unsorted};
 pub use sums::{PrefixSums, Summable};
 
 /// The items that one core takes at a time.

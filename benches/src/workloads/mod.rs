@@ -2,6 +2,9 @@
 
 mod reduce;
 mod scan;
+mod segsort;
+mod sort;
+mod sort_data;
 
 use std::rc::Rc;
 
@@ -13,7 +16,12 @@ use crate::workload::Workload;
 
 /// The rows of the main table.
 pub fn main() -> Vec<Workload> {
-    let primitives = [reduce::workloads(), scan::workloads()];
+    let primitives = [
+        reduce::workloads(),
+        scan::workloads(),
+        sort::workloads(),
+        segsort::workloads(),
+    ];
     primitives.into_iter().flatten().collect()
 }
 
@@ -32,6 +40,7 @@ pub fn sizes() -> Vec<Workload> {
         let at_size = |items| workload(format!("{primitive}-u32-n{items}"), items, uniform());
         workloads.extend(sizes.clone().map(at_size).map(Workload::tuned_only));
     }
+    workloads.extend(segsort::sizes());
     workloads
 }
 
@@ -47,7 +56,11 @@ type ArrayWorkload<T> = fn(String, usize, Items<T>) -> Workload;
 
 /// The primitives that take any array.
 fn array_primitives<T: Sample>() -> Vec<(&'static str, ArrayWorkload<T>)> {
-    vec![("reduce", reduce::of), ("scan", scan::of)]
+    vec![
+        ("reduce", reduce::of),
+        ("scan", scan::of),
+        ("sort", sort::of),
+    ]
 }
 
 /// A user's array, to be measured in place of the built-in inputs.
@@ -103,7 +116,8 @@ mod tests {
                 let row = format!("{} {}", workload.id, rung.name);
                 rung.take_over(&device)?;
                 problem.reset(&device)?;
-                assert!(problem.verify().is_err(), "{row}");
+                let starts_sorted = ["sort-sorted-28", "sort-equal-28"].contains(&&*workload.id);
+                assert_eq!(problem.verify().is_ok(), starts_sorted, "{row}");
                 problem.run(&device, rung)?;
                 problem.verify().map_err(|error| error.context(row))?;
             }

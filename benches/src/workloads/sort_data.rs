@@ -1,0 +1,136 @@
+//! What the sort and the segmented sort share: keys, perhaps with values, that are sorted in place.
+
+use anyhow::Result;
+use warpladder::{Buffer, Device};
+use warpladder_peers::Source;
+
+use crate::check::{Sorted, Unsorted};
+use crate::data::{Sample, generate};
+use crate::native::{Call, PeerTiming, Peers, address};
+use crate::workload::{Problem, Work};
+
+/// Whether each key has a value, which is its position in the input.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Carry {
+    Keys,
+    Pairs,
+}
+
+/// An array that is overwritten, with what restores it and where it is checked.
+pub struct Column<T: Sample> {
+    pub buffer: Buffer<T>,
+    original: Buffer<T>,
+    downloaded: Vec<T>,
+}
+
+impl<T: Sample> Column<T> {
+    fn new(device: &Device, items: Vec<T>) -> Result<Self> {
+        Ok(Self {
+            buffer: device.zeros(items.len())?,
+            original: device.upload(&items)?,
+            downloaded: items,
+        })
+    }
+
+    fn download(&mut self) -> Result<&[T]> {
+        self.buffer.copy_to(&mut self.downloaded)?;
+        Ok(&self.downloaded)
+    }
+}
+
+pub struct SortData<Key: Sample> {
+    pub keys: Column<Key>,
+    pub values: Option<Column<u32>>,
+    unsorted: Unsorted,
+}
+
+impl<Key: Sample> SortData<Key> {
+    pub fn new(
+        device: &Device,
+        keys: Vec<Key>,
+        carry: Carry,
+        offsets: Option<Vec<u32>>,
+    ) -> Result<Self> {
+        let values = (carry == Carry::Pairs).then(|| generate(keys.len(), |index| index as u32));
+        Ok(Self {
+            unsorted: Unsorted::new(&keys, values.as_deref(), offsets),
+            keys: Column::new(device, keys)?,
+            values: values
+                .map(|values| Column::new(device, values))
+                .transpose()?,
+        })
+    }
+
+    pub fn reset(&mut self, device: &Device) -> Result<()> {
+        device.copy(&self.keys.original, &mut self.keys.buffer)?;
+        if let Some(values) = &mut self.values {
+            device.copy(&values.original, &mut values.buffer)?;
+        }
+        Ok(())
+    }
+
+    pub fn verify(&mut self) -> Result<()> {
+        self.check(false)
+    }
+
+    fn check(&mut self, zeros_tie: bool) -> Result<()> {
+        let keys = self.keys.download()?;
+        let values = self.values.as_mut().map(Column::download).transpose()?;
+        self.unsorted.check(Sorted {
+            keys,
+            values,
+            zeros_tie,
+        })
+    }
+
+    pub fn work(&self) -> Work {
+        let (unit, value_bytes) = if self.values.is_some() {
+            ("pairs", 4)
+        } else {
+            ("keys", 0)
+        };
+        let count = self.keys.buffer.len();
+        Work::moving(count, unit, 2 * count * (size_of::<Key>() + value_bytes))
+    }
+
+    /// Races CUB's `functions` on the data of `problem`, lending them a second set of buffers.
+    ///
+    /// # Safety
+    /// The functions must sort this type of key, with values if there are any, and `segments` must
+    /// describe what else they need.
+    pub unsafe fn race<P: Problem + AsMut<Self>>(
+        problem: &mut P,
+        peers: &mut Peers,
+        source: Source,
+        functions: &[(&str, &str)],
+        segments: Call,
+    ) -> Result<Option<PeerTiming>> {
+        let device = peers.timer.device;
+        let Self { keys, values, .. } = problem.as_mut();
+        let spare_keys = device.zeros::<Key>(keys.buffer.len())?;
+        let spare_values =
+            device.zeros::<u32>(values.as_ref().map_or(0, |values| values.buffer.len()))?;
+        let mut call = Call {
+            input: address(&keys.buffer),
+            output: address(&spare_keys),
+            values: values.as_ref().map_or(0, |values| address(&values.buffer)),
+            values_output: address(&spare_values),
+            items: keys.buffer.len() as u64,
+            ..segments
+        };
+        // SAFETY: each buffer that is used holds `items`, and the caller vouches for the rest.
+        let Some(timing) = (unsafe { peers.race(problem, source, functions, &mut call)? }) else {
+            return Ok(None);
+        };
+
+        let data = problem.as_mut();
+        if !call.in_place {
+            device.copy(&spare_keys, &mut data.keys.buffer)?;
+            if let Some(values) = &mut data.values {
+                device.copy(&spare_values, &mut values.buffer)?;
+            }
+        }
+        data.check(true)?;
+        Ok(Some(timing))
+    }
+}
