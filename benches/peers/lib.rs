@@ -29,11 +29,15 @@ macro_rules! sources {
 }
 
 sources! {
+    GALAXY = "galaxy",
     REDUCE = "reduce",
     SCAN = "scan",
     SORT = "sort",
     SEGSORT = "segsort",
 }
+
+/// The PyTorch peer of k-means, for `python3`.
+pub const KMEANS_SCRIPT: &str = include_str!("kmeans.py");
 
 const HEADER: &str = include_str!("call.cuh");
 

@@ -8,6 +8,7 @@ mod check;
 mod counts;
 mod data;
 mod native;
+mod pytorch;
 mod results;
 mod selection;
 mod sim_speed;

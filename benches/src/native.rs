@@ -10,6 +10,7 @@ use libloading::Library;
 use warpladder::{Buffer, Device, Item, Slice};
 use warpladder_peers::Source;
 
+use crate::pytorch::PyTorch;
 use crate::timer::{Timer, Timing};
 use crate::workload::Problem;
 
@@ -48,6 +49,7 @@ pub struct PeerTiming {
 pub struct Peers<'a> {
     pub timer: Timer<'a>,
     loaded: HashMap<&'static str, Vec<Loaded>>,
+    pytorch: Option<Option<PyTorch>>,
 }
 
 /// A peer's library. It is never unloaded, since its CUDA runtime has exit handlers.
@@ -64,7 +66,13 @@ impl<'a> Peers<'a> {
         Self {
             timer,
             loaded: HashMap::new(),
+            pytorch: None,
         }
+    }
+
+    /// PyTorch, if it is installed. It is started on first use.
+    pub fn pytorch(&mut self) -> Option<&mut PyTorch> {
+        self.pytorch.get_or_insert_with(PyTorch::start).as_mut()
     }
 
     /// The name and version of every library loaded so far.

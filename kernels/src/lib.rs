@@ -11,6 +11,10 @@
 mod entries;
 
 #[doc(hidden)]
+pub mod galaxy;
+#[doc(hidden)]
+pub mod kmeans;
+#[doc(hidden)]
 pub mod reduce;
 #[doc(hidden)]
 pub mod scan;

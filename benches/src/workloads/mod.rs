@@ -1,5 +1,7 @@
 //! The workloads: one file per primitive.
 
+mod galaxy;
+mod kmeans;
 mod reduce;
 mod scan;
 mod segsort;
@@ -21,6 +23,8 @@ pub fn main() -> Vec<Workload> {
         scan::workloads(),
         sort::workloads(),
         segsort::workloads(),
+        kmeans::workloads(),
+        galaxy::workloads(),
     ];
     primitives.into_iter().flatten().collect()
 }
@@ -91,6 +95,16 @@ impl Input {
             self.name
         );
         Ok(self.workloads)
+    }
+}
+
+/// An arithmetic floor that is `seconds` on an H100. Other cards' peak rates are not known here.
+fn h100_ms(device: &Device, seconds: f64) -> f64 {
+    let info = device.info();
+    if (info.compute_capability, info.multiprocessors) == ((9, 0), 132) {
+        seconds * 1e3
+    } else {
+        0.0
     }
 }
 

@@ -22,6 +22,8 @@ mod segments;
 mod sort;
 mod verify;
 
+pub mod galaxy;
+pub mod kmeans;
 pub mod op;
 #[cfg(feature = "proptest")]
 pub mod strategy;

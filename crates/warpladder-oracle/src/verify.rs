@@ -13,7 +13,7 @@ use crate::{Depth, Prefix, Reference, Tally};
 pub struct Mismatch(String);
 
 impl Mismatch {
-    fn new(place: impl Display, found: impl Debug, expected: impl Debug) -> Self {
+    pub(crate) fn new(place: impl Display, found: impl Debug, expected: impl Debug) -> Self {
         Self(format!("{place} is {found:?}, but should be {expected:?}"))
     }
 }

@@ -30,6 +30,10 @@ pub use device::{Device, DeviceInfo};
 pub use error::{Error, Result};
 pub use memory::{Buffer, Download, Slice, SliceMut};
 pub use primitives::Variant;
+pub use primitives::galaxy::{Galaxy, Similarity};
+#[doc(hidden)]
+pub use primitives::kmeans::LloydStep;
+pub use primitives::kmeans::{Assignment, Clustering, Exchange, KMeans, Points, Progress, Real};
 pub use primitives::reduce::ReduceOptions;
 pub use primitives::scan::{ScanForm, ScanOptions};
 pub use primitives::segsort::segments::{Offset, Segments};

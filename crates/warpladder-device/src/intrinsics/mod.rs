@@ -65,5 +65,6 @@ macro_rules! llvm_intrinsics {
     )*};
 }
 
+pub(crate) mod arithmetic;
 pub(crate) mod memory;
 pub(crate) mod threads;

@@ -10,7 +10,7 @@ use crate::{Error, Item, Result, Stream};
 /// Part of a [`Buffer`](crate::Buffer), to read. Wherever one is taken, so is `&Buffer`.
 #[derive(Clone, Copy, Debug)]
 pub struct Slice<'a, T: Item> {
-    pub(super) stream: &'a Stream,
+    pub(crate) stream: &'a Stream,
     address: u64,
     len: usize,
     item: PhantomData<T>,

@@ -1,5 +1,7 @@
 //! The launch logic of each primitive.
 
+pub(crate) mod galaxy;
+pub(crate) mod kmeans;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 pub(crate) mod segsort;

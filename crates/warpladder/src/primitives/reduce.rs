@@ -104,6 +104,22 @@ impl Stream {
     }
 }
 
+/// A reduce as a step of another primitive. An empty input gives the identity.
+pub(crate) fn reduce_to<T: Item, Op: ReduceOp<T>>(
+    work: &mut Work<'_>,
+    op: Op,
+    input: Global<T>,
+    output: GlobalMut<Op::Value>,
+) -> Result<()> {
+    let init = <Op::Operator as Operator>::IDENTITY;
+    Reduction {
+        kernels: op.kernels(),
+        input,
+        init,
+    }
+    .launch(work, Variant::Tuned, output)
+}
+
 /// One reduce, ready to launch.
 #[derive(Clone, Copy)]
 pub(crate) struct Reduction<Op: Operator> {

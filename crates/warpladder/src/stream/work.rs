@@ -209,6 +209,15 @@ impl<'a> Work<'a> {
         )
     }
 
+    /// Waits for the stream, and reads all the items. The rehearsal reads zeros.
+    pub(crate) fn read_all<T: Item>(&mut self, from: GlobalMut<T>) -> Result<Vec<T>> {
+        let mut items = vec![T::zeroed(); from.len() as usize];
+        if let Some(queue) = self.queue.filter(|_| !from.is_empty()) {
+            queue.download(from.address_of(0), bytemuck::cast_slice_mut(&mut items))?;
+        }
+        Ok(items)
+    }
+
     /// Waits for the stream, and reads the first item. The rehearsal reads zero.
     pub(crate) fn read_back<T: Item>(&mut self, from: GlobalMut<T>) -> Result<T> {
         let mut item = T::zeroed();

@@ -5,7 +5,9 @@ mod harness;
 
 mod api;
 mod folds;
+mod galaxy;
 mod huge;
+mod kmeans;
 mod known_answers;
 mod ladder;
 mod layers;

@@ -10,10 +10,11 @@ use std::ops::Range;
 pub(crate) use launches::{Sorting, scratch_columns};
 use warpladder_device::GlobalMut;
 use warpladder_kernels::sort::columns::{Columns, NoValue};
-use warpladder_kernels::sort::key::{BitRange, Key};
+use warpladder_kernels::sort::key::{BitRange, Key, Order};
 use warpladder_kernels::sort::naive::Number;
 
 use self::key::{Position, SortKey, columns, entry, order};
+use crate::stream::Work;
 use crate::{Error, Item, Program, Result, Slice, SliceMut, Stream, Variant};
 
 static SORT: Program = Program::new(include_str!("../../../ptx/sort.ptx"));
@@ -91,6 +92,40 @@ impl SortOptions {
             bits: BitRange { start, end },
         })
     }
+}
+
+/// A stable sort as a step of another primitive: `keys` in order of their lowest `bits`, and where
+/// each came from, in new scratch.
+pub(crate) fn sort_numbered<K: Key>(
+    work: &mut Work<'_>,
+    keys: GlobalMut<K>,
+    order: Order<K>,
+    bits: u32,
+) -> Result<Columns<K, u32>> {
+    let output = scratch_columns(work, keys.len());
+    work.nested(|work| {
+        let positions = work.scratch(keys.len());
+        let number = entry::<u32, NoValue>(&SORT, "argsort_number");
+        work.launch_threads(number, keys.len(), Number { positions })?;
+        let (input, bits) = (
+            Columns {
+                keys,
+                values: positions,
+            },
+            BitRange {
+                start: 0,
+                end: bits,
+            },
+        );
+        Sorting {
+            input,
+            output,
+            order,
+            bits,
+        }
+        .launch(work, Variant::Tuned, SortMethod::Auto)
+    })?;
+    Ok(output)
 }
 
 const NO_VALUES: GlobalMut<NoValue> = GlobalMut::EMPTY;

@@ -1,0 +1,283 @@
+//! k-means, in `f64`. Points and centers lie one after another, with `d` values each.
+
+mod verify;
+
+pub use verify::{Precision, verify_label, verify_means};
+
+/// What to fit. It needs from 1 to n clusters, and finite values.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The number of clusters.
+    pub k: usize,
+    /// The centers of the only run, or `None` for k-means++.
+    pub initial_centers: Option<Vec<f64>>,
+    /// Seeds k-means++.
+    pub seed: u64,
+    /// The number of runs.
+    pub restarts: u32,
+    /// The most iterations in a run.
+    pub max_iterations: u32,
+    /// The squared shift that ends a run, over the mean variance of the dimensions.
+    pub tolerance: f64,
+}
+
+impl Settings {
+    /// The library's defaults.
+    pub fn new(k: usize) -> Self {
+        Self {
+            k,
+            initial_centers: None,
+            seed: 0,
+            restarts: 1,
+            max_iterations: 300,
+            tolerance: 1e-4,
+        }
+    }
+}
+
+/// The best run.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// The centers.
+    pub centers: Vec<f64>,
+    /// Each point's nearest center.
+    pub labels: Vec<u32>,
+    /// The sum of the squared distances to those.
+    pub inertia: f64,
+    /// The times that the centers were moved.
+    pub iterations: u32,
+    /// Whether the run ended before its limit stopped it.
+    pub converged: bool,
+    /// The inertia of the first centers, and then after each iteration.
+    pub inertia_history: Vec<f64>,
+    /// The clusters that have no point.
+    pub empty_clusters: usize,
+}
+
+/// The squared distance between two points.
+pub fn squared_distance(a: &[impl Copy + Into<f64>], b: &[impl Copy + Into<f64>]) -> f64 {
+    a.iter()
+        .zip(b)
+        .map(|(&a, &b)| a.into() - b.into())
+        .map(|gap| gap * gap)
+        .sum()
+}
+
+/// The first of the nearest centers, and the squared distance to it.
+pub fn nearest(point: &[impl Copy + Into<f64>], centers: &[impl Copy + Into<f64>]) -> (u32, f64) {
+    let distances = centers
+        .chunks(point.len())
+        .map(|center| squared_distance(point, center));
+    (0..).zip(distances).fold((0, f64::INFINITY), |best, next| {
+        if next.1 < best.1 { next } else { best }
+    })
+}
+
+/// Runs Lloyd's algorithm.
+pub fn fit<T: Copy + Into<f64>>(points: &[T], d: usize, settings: &Settings) -> Fit {
+    let points: Vec<f64> = points.iter().map(|&value| value.into()).collect();
+    if let Some(centers) = &settings.initial_centers {
+        return run(&points, d, centers.clone(), settings);
+    }
+    let mut random = settings.seed;
+    let mut next_run = || {
+        run(
+            &points,
+            d,
+            seed(&points, d, settings.k, &mut random),
+            settings,
+        )
+    };
+    let first = next_run();
+    (1..settings.restarts)
+        .map(|_| next_run())
+        .fold(first, |best, next| {
+            if next.inertia < best.inertia {
+                next
+            } else {
+                best
+            }
+        })
+}
+
+fn run(points: &[f64], d: usize, mut centers: Vec<f64>, settings: &Settings) -> Fit {
+    let n = points.len() / d;
+    let assign = |centers: &[f64]| -> (Vec<u32>, Vec<f64>) {
+        points
+            .chunks(d)
+            .map(|point| nearest(point, centers))
+            .unzip()
+    };
+    let middle = means(points, d, &vec![0; n], &points[..d]);
+    let variance = points
+        .chunks(d)
+        .map(|point| squared_distance(point, &middle))
+        .sum::<f64>()
+        / points.len() as f64;
+
+    let (mut inertia_history, mut converged, mut before) = (Vec::new(), false, Vec::new());
+    while !converged && inertia_history.len() < settings.max_iterations as usize {
+        let (labels, distances) = assign(&centers);
+        inertia_history.push(distances.iter().sum());
+
+        let mut farthest: Vec<usize> = (0..n).filter(|&point| distances[point] > 0.0).collect();
+        farthest.sort_by(|&a, &b| distances[b].total_cmp(&distances[a]));
+        let mut members = labels.clone();
+        for (cluster, point) in empty_clusters(&labels, settings.k)
+            .into_iter()
+            .zip(farthest)
+        {
+            members[point] = cluster;
+            centers[cluster as usize * d..][..d].copy_from_slice(&points[point * d..][..d]);
+        }
+
+        let moved = means(points, d, &members, &centers);
+        let is_still =
+            labels == before || squared_distance(&moved, &centers) <= settings.tolerance * variance;
+        converged = is_still && members == labels;
+        (centers, before) = (moved, labels);
+    }
+
+    let (labels, distances) = assign(&centers);
+    let (inertia, iterations) = (distances.iter().sum(), inertia_history.len() as u32);
+    inertia_history.push(inertia);
+    let empty_clusters = empty_clusters(&labels, settings.k).len();
+    Fit {
+        centers,
+        labels,
+        inertia,
+        iterations,
+        converged,
+        inertia_history,
+        empty_clusters,
+    }
+}
+
+fn empty_clusters(labels: &[u32], k: usize) -> Vec<u32> {
+    let mut is_empty = vec![true; k];
+    labels
+        .iter()
+        .for_each(|&label| is_empty[label as usize] = false);
+    (0..k as u32)
+        .filter(|&cluster| is_empty[cluster as usize])
+        .collect()
+}
+
+/// The mean of each cluster's points, or its old center if it has none.
+pub fn means<T: Copy + Into<f64>>(
+    points: &[T],
+    d: usize,
+    labels: &[u32],
+    centers: &[T],
+) -> Vec<f64> {
+    // Offsets from the old center keep their precision far from the origin.
+    let (mut offsets, mut counts) = (vec![0.0; centers.len()], vec![0usize; centers.len() / d]);
+    for (point, &label) in points.chunks(d).zip(labels) {
+        let at = label as usize * d;
+        for ((offset, &value), &center) in offsets[at..].iter_mut().zip(point).zip(&centers[at..]) {
+            *offset += value.into() - center.into();
+        }
+        counts[label as usize] += 1;
+    }
+    (0..centers.len())
+        .map(|i| centers[i].into() + offsets[i] / counts[i / d].max(1) as f64)
+        .collect()
+}
+
+/// Greedy k-means++, with the random numbers that the library documents.
+fn seed(points: &[f64], d: usize, k: usize, state: &mut u64) -> Vec<f64> {
+    let n = points.len() / d;
+    let (mut centers, mut weights) = (Vec::new(), vec![f64::INFINITY; n]);
+    for chosen in 0..k {
+        let total: f64 = weights.iter().sum();
+        let trials = if chosen == 0 {
+            1
+        } else {
+            2 + (k as f64).ln() as usize
+        };
+        let candidates = (0..trials).map(|_| {
+            let (fraction, mut sum) = (split_mix(state), 0.0);
+            let index = if chosen == 0 || total == 0.0 {
+                (fraction * n as f64) as usize
+            } else {
+                let passes_target = |weight: &f64| {
+                    sum += weight;
+                    sum > fraction * total
+                };
+                weights.iter().position(passes_target).unwrap_or(n - 1)
+            };
+            let candidate = &points[index * d..][..d];
+            let lowered = points
+                .chunks(d)
+                .zip(&weights)
+                .map(|(point, weight)| weight.min(squared_distance(point, candidate)));
+            (candidate, lowered.collect::<Vec<f64>>())
+        });
+        let left = |weights: &[f64]| weights.iter().sum::<f64>();
+        if let Some((center, lowered)) = candidates.min_by(|a, b| left(&a.1).total_cmp(&left(&b.1)))
+        {
+            centers.extend_from_slice(center);
+            weights = lowered;
+        }
+    }
+    centers
+}
+
+/// The top 53 bits of SplitMix64's next word, as a fraction.
+fn split_mix(state: &mut u64) -> f64 {
+    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let mut word = *state;
+    for (shift, factor) in [
+        (30, 0xbf58_476d_1ce4_e5b9),
+        (27, 0x94d0_49bb_1331_11eb),
+        (31, 1),
+    ] {
+        word = (word ^ word >> shift).wrapping_mul(factor);
+    }
+    (word >> 11) as f64 * 0.5f64.powi(53)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn from(points: &[f64], centers: &[f64], max_iterations: u32) -> Fit {
+        let initial_centers = Some(centers.to_vec());
+        fit(
+            points,
+            1,
+            &Settings {
+                initial_centers,
+                max_iterations,
+                ..Settings::new(centers.len())
+            },
+        )
+    }
+
+    #[test]
+    fn labels_belong_to_the_returned_centers() {
+        let fit = from(&[0.0, 2.0, 3.0, 10.0], &[0.0, 3.0], 1);
+        assert_eq!(
+            (fit.centers, fit.labels, fit.inertia),
+            (vec![0.0, 5.0], vec![0, 0, 1, 1], 33.0)
+        );
+        assert!(!fit.converged);
+    }
+
+    #[test]
+    fn an_empty_cluster_takes_the_farthest_point() {
+        let fit = from(&[0.0, 1.0, 10.0, 13.0], &[0.0, 11.0, 100.0], 300);
+        assert_eq!(
+            (fit.centers, fit.inertia, fit.converged),
+            (vec![0.5, 10.0, 13.0], 0.5, true)
+        );
+    }
+
+    #[test]
+    fn the_first_word_of_seed_0_is_the_published_one() {
+        assert_eq!(
+            split_mix(&mut 0),
+            (0xe220_a839_7b1d_cdaf_u64 >> 11) as f64 / 2f64.powi(53)
+        );
+    }
+}

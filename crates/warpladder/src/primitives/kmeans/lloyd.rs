@@ -1,0 +1,155 @@
+//! Lloyd's step over all the shards of a fit.
+
+use warpladder_kernels::kmeans::Totals;
+
+use super::exchange::{Link, add_up};
+use super::points::{Points, Real};
+use super::shard::{Shard, Summary, readable};
+use super::survey::Survey;
+use crate::{Result, Variant};
+
+/// This process's shards, which all hold the same centers.
+pub(super) struct Lloyd<'a, T: Real> {
+    pub(super) shards: Vec<Shard<T>>,
+    pub(super) survey: Survey<T>,
+    pub(super) link: Link<'a>,
+    pub(super) variant: Variant,
+    pub(super) layout: Totals,
+}
+
+impl<'a, T: Real> Lloyd<'a, T> {
+    pub(super) fn new(
+        parts: &[Points<'_, T>],
+        survey: Survey<T>,
+        clusters: usize,
+        variant: Variant,
+        link: Link<'a>,
+    ) -> Result<Self> {
+        let shards = parts
+            .iter()
+            .map(|&part| Shard::new(part, clusters, &survey.mean))
+            .collect::<Result<_>>()?;
+        let layout = Totals {
+            clusters: clusters as u32,
+            width: survey.mean.len() as u32,
+        };
+        Ok(Self {
+            shards,
+            survey,
+            link,
+            variant,
+            layout,
+        })
+    }
+
+    pub(super) fn start(&mut self, centers: &[T]) -> Result<()> {
+        let scale = self.survey.scale(centers)?;
+        self.shards
+            .iter_mut()
+            .try_for_each(|shard| shard.start(centers, scale))
+    }
+
+    /// Labels the points, and works out where the centers would move. With one shard and one
+    /// process, it only enqueues.
+    pub(super) fn enqueue_step(&mut self) -> Result<()> {
+        // Every device is set to work before the host waits for any.
+        self.shards
+            .iter_mut()
+            .try_for_each(|shard| shard.label_and_total(self.variant))?;
+        if self.shards.len() > 1 || self.link.0.is_some() {
+            let totals: Vec<_> = self
+                .shards
+                .iter()
+                .map(|shard| shard.totals.to_vec())
+                .collect::<Result<_>>()?;
+            let totals = self.link.sum(add_up(self.layout.size() as usize, totals))?;
+            self.shards
+                .iter_mut()
+                .try_for_each(|shard| shard.totals.copy_from(&totals))?;
+        }
+        self.shards.iter_mut().try_for_each(Shard::move_centers)
+    }
+
+    /// [`enqueue_step`](Self::enqueue_step), and what came of it.
+    pub(super) fn step(&mut self) -> Result<Summary> {
+        self.enqueue_step()?;
+        self.shards[0].summary()
+    }
+
+    /// Takes the moved centers for the current ones.
+    pub(super) fn advance(&mut self) {
+        for shard in &mut self.shards {
+            std::mem::swap(&mut shard.centers, &mut shard.moved);
+        }
+    }
+
+    /// Redoes the step's move, after giving each empty cluster one of the points that are farthest
+    /// from their centers. Says whether any point was off its center, and so could be given.
+    pub(super) fn fill_empty_clusters(&mut self) -> Result<bool> {
+        let (layout, width) = (self.layout, self.layout.width as usize);
+        let (mut totals, mut centers) = (
+            self.shards[0].totals.to_vec()?,
+            self.shards[0].centers.to_vec()?,
+        );
+        let is_empty = |cluster: &u32| totals[layout.count(*cluster) as usize] == 0.0;
+        let empty: Vec<u32> = (0..layout.clusters).filter(is_empty).collect();
+
+        let outliers = self.outliers(empty.len())?;
+        for (&cluster, outlier) in empty.iter().zip(&outliers) {
+            let (old, point) = (outlier[1] as u32, &outlier[2..]);
+            for (column, &value) in point.iter().enumerate() {
+                let center: f64 = centers[old as usize * width + column].into();
+                totals[layout.sum(old, column as u32) as usize] -= value - center;
+                centers[cluster as usize * width + column] = T::nearest(value);
+            }
+            totals[layout.count(old) as usize] -= 1.0;
+        }
+        for shard in &mut self.shards {
+            shard.totals.copy_from(&totals)?;
+            shard.centers.copy_from(&centers)?;
+            shard.move_centers()?;
+        }
+        Ok(!outliers.is_empty())
+    }
+
+    /// Up to `count` points, farthest first: each one's squared distance, label and coordinates.
+    fn outliers(&mut self, count: usize) -> Result<Vec<Vec<f64>>> {
+        let width = self.layout.width as usize;
+        let keep_farthest = |mut outliers: Vec<Vec<f64>>| {
+            outliers.retain(|outlier| outlier[0] > 0.0);
+            outliers.sort_by(|a, b| b[0].total_cmp(&a[0]));
+            outliers.truncate(count);
+            outliers
+        };
+
+        self.shards.iter_mut().try_for_each(Shard::measure)?;
+        let mut outliers = Vec::new();
+        for shard in self.shards.iter_mut().filter(|shard| shard.points.len > 0) {
+            let rows = shard.farthest(count)?;
+            let distances = shard.gather(readable(&shard.distances), 1, &rows)?;
+            let labels = shard.gather(readable(&shard.labels), 1, &rows)?;
+            let points = shard.gather(shard.points.values, width, &rows)?;
+            for ((distance, label), point) in
+                distances.into_iter().zip(labels).zip(points.chunks(width))
+            {
+                let coordinates = point.iter().map(|&value| value.into());
+                outliers.push(
+                    [distance.into(), label.into()]
+                        .into_iter()
+                        .chain(coordinates)
+                        .collect(),
+                );
+            }
+        }
+
+        let mut mine = keep_farthest(outliers).concat();
+        mine.resize(count * (width + 2), 0.0);
+        Ok(keep_farthest(
+            self.link
+                .gather(mine)?
+                .chunks(width + 2)
+                .map(<[f64]>::to_vec)
+                .collect(),
+        ))
+    }
+}

@@ -1,0 +1,193 @@
+//! Steps of k-means that can be called on their own.
+
+use warpladder_kernels::kmeans::Labels;
+use warpladder_kernels::kmeans::naive::Relabel;
+
+use super::assign::{normed, pairwise_distances, relabel, squared_norms};
+use super::lloyd::Lloyd;
+use super::points::{MOST, Points, Real};
+use super::{KMeans, require};
+use crate::{Buffer, Error, Result, Slice, SliceMut, Stream, Variant};
+
+impl Stream {
+    /// Enqueues each point's dot product with itself.
+    pub fn squared_norms<'a, T: Real>(
+        &self,
+        points: Points<'_, T>,
+        norms: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let norms = norms.into();
+        Error::check_len("the output", points.len(), norms.len())?;
+        let (norms, parts) = (norms.on(self)?, self.numbered_parts(points)?);
+        self.enqueue(|work| {
+            (parts.iter()).try_for_each(|(first, part)| {
+                squared_norms(
+                    work,
+                    part.rows(),
+                    norms.skip(*first).take(part.len() as u64),
+                )
+            })
+        })
+    }
+
+    /// Enqueues the squared distance from each point to each center, into a matrix with a row for
+    /// each point.
+    ///
+    /// It computes `|x|^2 + |c|^2 - 2 x.c`, or 0 if that is negative, so the error is up to
+    /// `(d + 2) EPSILON (|x|^2 + |c|^2)` however near the two are.
+    pub fn pairwise_distances<'a, T: Real>(
+        &self,
+        points: Points<'_, T>,
+        centers: Points<'_, T>,
+        matrix: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let matrix = matrix.into();
+        self.check_matrix(points, centers, matrix.len())?;
+        let (matrix, parts, k) = (
+            matrix.on(self)?,
+            self.numbered_parts(points)?,
+            centers.len() as u64,
+        );
+        self.enqueue(|work| {
+            let centers = normed(work, centers.rows())?;
+            parts.iter().try_for_each(|(first, part)| {
+                let points = normed(work, part.rows())?;
+                pairwise_distances(
+                    work,
+                    points,
+                    centers,
+                    matrix.skip(first * k).take(part.len() as u64 * k),
+                )
+            })
+        })
+    }
+
+    /// Gives each point the label of its nearest center and the squared distance to it. It waits,
+    /// and returns the number of labels that changed.
+    ///
+    /// `matrix` is what [`pairwise_distances`](Self::pairwise_distances) wrote. Wherever its error
+    /// leaves a doubt, direct differences decide. Ties go to the lowest label.
+    pub fn relabel<'a, T: Real>(
+        &self,
+        points: Points<'_, T>,
+        centers: Points<'_, T>,
+        matrix: impl Into<Slice<'a, T>>,
+        labels: impl Into<SliceMut<'a, u32>>,
+        squared_distances: impl Into<SliceMut<'a, T>>,
+    ) -> Result<u64> {
+        let (matrix, labels, distances) = (matrix.into(), labels.into(), squared_distances.into());
+        self.check_matrix(points, centers, matrix.len())?;
+        Error::check_len("the buffer of labels", points.len(), labels.len())?;
+        Error::check_len("the buffer of distances", points.len(), distances.len())?;
+        let (matrix, labels, distances) = (matrix.on(self)?, labels.on(self)?, distances.on(self)?);
+        let (parts, k) = (self.numbered_parts(points)?, centers.len() as u64);
+
+        let mut counters = self.zeros::<u32>(parts.len())?;
+        let changed = super::shard::writable(&mut counters);
+        self.enqueue(|work| {
+            let centers = normed(work, centers.rows())?;
+            parts
+                .iter()
+                .zip(0..)
+                .try_for_each(|(&(first, part), index)| {
+                    let (points, matrix) = (normed(work, part.rows())?, matrix.skip(first * k));
+                    let labels = Labels {
+                        labels: labels.skip(first),
+                        changed: changed.skip(index),
+                    };
+                    let distances = distances.skip(first).take(part.len() as u64);
+                    relabel(
+                        work,
+                        Relabel {
+                            points,
+                            centers,
+                            matrix,
+                            labels,
+                            distances,
+                        },
+                    )
+                })
+        })?;
+        Ok(counters.to_vec()?.into_iter().map(u64::from).sum())
+    }
+
+    /// Each part of the points, with the index of its first.
+    fn numbered_parts<'a, T: Real>(
+        &self,
+        points: Points<'a, T>,
+    ) -> Result<Vec<(u64, Points<'a, T>)>> {
+        points.values().on(self)?;
+        let parts = points.parts()?;
+        Ok((0..).step_by(parts[0].len().max(1)).zip(parts).collect())
+    }
+
+    fn check_matrix<T: Real>(
+        &self,
+        points: Points<'_, T>,
+        centers: Points<'_, T>,
+        len: usize,
+    ) -> Result<()> {
+        centers.values().on(self)?;
+        let (k, ours, theirs) = (centers.len(), points.dimensions(), centers.dimensions());
+        require((1..=MOST).contains(&k), || {
+            format!("there must be 1 to {MOST} centers, not {k}")
+        })?;
+        require(ours == theirs, || {
+            format!("the points have {ours} dimensions, but the centers have {theirs}")
+        })?;
+        Error::check_len("the matrix", points.len().saturating_mul(k), len)
+    }
+}
+
+/// The first iteration of a fit, which can be enqueued again and again. It serves this project's
+/// tests and benchmarks, and may change in any release.
+pub struct LloydStep<T: Real> {
+    lloyd: Lloyd<'static, T>,
+    centers: Vec<T>,
+    _values: Buffer<T>,
+}
+
+impl<T: Real> LloydStep<T> {
+    /// Does what a fit does once: it surveys the points and allocates.
+    pub fn new(values: Buffer<T>, dimensions: usize, centers: &[T]) -> Result<Self> {
+        let points = Points::new(&values, dimensions)?;
+        let options = KMeans::new(centers.len() / dimensions);
+        options.check_centers(Some(centers), dimensions)?;
+        let lloyd = options.prepare(&[points])?;
+        let mut step = Self {
+            lloyd,
+            centers: centers.to_vec(),
+            _values: values,
+        };
+        step.reset()?;
+        Ok(step)
+    }
+
+    /// Forgets the labels, and spoils the moved centers.
+    pub fn reset(&mut self) -> Result<()> {
+        for shard in &mut self.lloyd.shards {
+            shard.stream.fill_bytes(&mut shard.moved, 0xff)?;
+        }
+        self.lloyd.start(&self.centers)
+    }
+
+    /// Enqueues the labeling, the sums, the inertia and the move of the centers.
+    pub fn enqueue(&mut self, variant: Variant) -> Result<()> {
+        self.lloyd.variant = variant;
+        self.lloyd.enqueue_step()
+    }
+
+    /// Waits, and returns the labels, the moved centers and the inertia before the move.
+    pub fn results(&self) -> Result<(Vec<u32>, Vec<T>, f64)> {
+        let shards = &self.lloyd.shards;
+        let labels: Vec<_> = shards
+            .iter()
+            .map(|shard| shard.labels.to_vec())
+            .collect::<Result<_>>()?;
+        Ok((
+            labels.concat(),
+            shards[0].moved.to_vec()?,
+            shards[0].summary()?.inertia,
+        ))
+    }
+}

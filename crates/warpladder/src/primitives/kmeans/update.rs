@@ -1,0 +1,129 @@
+//! The launches that total the labeled points, and move the centers.
+
+use warpladder_device::warp::LANES;
+use warpladder_device::{Global, GlobalMut, Kernel};
+use warpladder_kernels::kmeans::update::{
+    FindStarts, FoldPieces, FoldRows, MoveCenters, SumPieces,
+};
+use warpladder_kernels::kmeans::{Rows, Totals};
+
+use super::assign::{Labeling, looping_threads};
+use super::points::{Real, typed, untyped};
+use crate::primitives::reduce::reduce_to;
+use crate::primitives::sort::{key, sort_numbered};
+use crate::stream::Work;
+use crate::{Result, Variant, op};
+
+/// A run is a whole number of the batches that a thread loads.
+const RUN_MULTIPLE: u64 = 16;
+
+/// Sorts the labeled points by label, and sums those of each cluster.
+pub(super) fn total_by_sorting<T: Real>(
+    work: &mut Work<'_>,
+    labeling: Labeling<T>,
+    variant: Variant,
+    changed: Global<u32>,
+    totals: GlobalMut<f64>,
+) -> Result<()> {
+    let Labeling {
+        points,
+        centers,
+        labels,
+        distances,
+        ..
+    } = labeling;
+    let bits = centers.len.next_power_of_two().ilog2();
+    let by_label = sort_numbered(work, labels, key::order::<u32>(false), bits)?;
+    let (sorted, order) = (by_label.keys.read_only(), by_label.values.read_only());
+
+    let (layout, len) = (Totals::of(centers), u64::from(points.len));
+    let (clusters, width) = (u64::from(centers.len), u64::from(centers.width));
+
+    let starts = work.scratch(clusters + 1);
+    work.launch_threads(
+        untyped("kmeans_find_starts"),
+        starts.len(),
+        FindStarts { sorted, starts },
+    )?;
+    let starts = starts.read_only();
+
+    let run = len
+        .div_ceil((looping_threads(work) / width).max(1))
+        .next_multiple_of(RUN_MULTIPLE);
+    let (runs, run) = (len.div_ceil(run), run as u32);
+    let (pieces, squares) = (
+        work.scratch((runs + clusters) * width),
+        work.scratch(runs * width),
+    );
+    let sum = SumPieces {
+        points,
+        centers,
+        sorted,
+        order,
+        starts,
+        pieces,
+        squares,
+        run,
+    };
+    work.launch_threads(typed::<T>("kmeans_sum_pieces"), squares.len(), sum)?;
+
+    let pieces = pieces.read_only();
+    let fold = FoldPieces {
+        pieces,
+        starts,
+        changed,
+        totals,
+        layout,
+        run,
+    };
+    work.launch_threads(
+        untyped("kmeans_fold_pieces"),
+        clusters * width * u64::from(LANES),
+        fold,
+    )?;
+
+    let inertia = totals.skip(layout.inertia()).take(1);
+    match variant {
+        // The screen finds labels without finding distances.
+        Variant::Tuned => reduce_to(work, op::Sum, squares.read_only(), inertia),
+        _ => reduce_to(work, T::WIDE_SUM, distances.read_only(), inertia),
+    }
+}
+
+/// Adds up the rows of a matrix as wide as `sums`.
+pub(super) fn fold_rows(
+    work: &mut Work<'_>,
+    rows: GlobalMut<f64>,
+    sums: GlobalMut<f64>,
+) -> Result<()> {
+    let kernel = FoldRows {
+        rows: rows.read_only(),
+        sums,
+    };
+    work.launch_threads(
+        untyped("kmeans_fold_rows"),
+        sums.len() * u64::from(LANES),
+        kernel,
+    )
+}
+
+/// The grid depends on the centers alone, so every device finds the same shift.
+pub(super) fn move_centers<T: Real>(
+    work: &mut Work<'_>,
+    centers: Rows<T>,
+    totals: Global<f64>,
+    moved: GlobalMut<T>,
+    summary: GlobalMut<[f64; 4]>,
+) -> Result<()> {
+    let threads = u64::from(MoveCenters::<T>::THREADS);
+    let partials = work.scratch(moved.len().div_ceil(threads).min(threads));
+    let kernel = MoveCenters {
+        centers,
+        totals,
+        moved,
+        partials,
+        summary,
+        control: work.control(0),
+    };
+    work.launch(typed::<T>("kmeans_move_centers"), partials.len(), kernel)
+}

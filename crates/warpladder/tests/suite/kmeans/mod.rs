@@ -1,0 +1,11 @@
+//! k-means.
+
+mod case;
+mod fits;
+mod known_answers;
+mod naive_steps;
+mod one_step;
+mod refusals;
+mod shards;
+
+pub use case::Noise;

@@ -1,0 +1,171 @@
+//! What the kernels of k-means work on.
+
+use warpladder_device::math::Float;
+use warpladder_device::{Global, GlobalMut, warp};
+
+/// Points or centers: a matrix with one row for each, stored row after row.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<T> {
+    /// All the values.
+    pub values: Global<T>,
+    /// The number of rows.
+    pub len: u32,
+    /// The values in a row.
+    pub width: u32,
+}
+
+impl<T: Float> Rows<T> {
+    /// The values of one row, and those after it.
+    #[inline(always)]
+    fn starting_at(self, row: u32) -> Global<T> {
+        self.values.skip(u64::from(row) * u64::from(self.width))
+    }
+
+    /// One value, which must be in bounds.
+    #[inline(always)]
+    pub fn read(self, row: u32, column: u32) -> T {
+        self.starting_at(row).read(column.into())
+    }
+
+    /// Whether every row is made of whole, aligned vectors of four.
+    #[inline(always)]
+    pub fn has_vectors(self) -> bool {
+        self.width.is_multiple_of(4) && self.values.is_aligned_for(4)
+    }
+
+    /// Four values from `column` on, which is a multiple of 4. Past the row's end they are zero.
+    #[inline(always)]
+    pub fn read_four(self, row: u32, column: u32) -> [T; 4] {
+        if self.has_vectors() {
+            self.read_four_by::<4>(row, column, 0)
+        } else {
+            self.read_four_by::<1>(row, column, 0)
+        }
+    }
+
+    /// [`read_four`](Self::read_four) from `column + further` on, `N` values to a load. Calls that
+    /// differ only in a constant `further` share their address arithmetic.
+    #[inline(always)]
+    pub fn read_four_by<const N: usize>(self, row: u32, column: u32, further: u32) -> [T; 4] {
+        let values = self.starting_at(row).skip(column.into());
+        let mut four = [T::ZERO; 4];
+        for (i, values_of_load) in four.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+            let offset = further + (i * N) as u32;
+            if offset < self.width.saturating_sub(column) {
+                values.read_vector(offset.into(), values_of_load);
+            }
+        }
+        four
+    }
+
+    /// The squared distances from one row to `N` of `centers`, by direct differences.
+    ///
+    /// This order of operations defines which center is nearest. It does not cancel far from the
+    /// origin, as `|x|^2 + |c|^2 - 2 x.c` does.
+    #[inline(always)]
+    pub fn squared_distances<const N: usize>(
+        self,
+        row: u32,
+        centers: Self,
+        which: [u32; N],
+    ) -> [T; N] {
+        let mut sums = [T::ZERO; N];
+        for four in 0..self.width.div_ceil(4) {
+            let point = self.read_four(row, four * 4);
+            for (sum, &center) in sums.iter_mut().zip(&which) {
+                for (&x, &c) in point.iter().zip(&centers.read_four(center, four * 4)) {
+                    *sum = (x - c).fma(x - c, *sum);
+                }
+            }
+        }
+        sums
+    }
+}
+
+/// Each point's cluster, and a count of the points that changed cluster.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Labels {
+    /// One label for each point.
+    pub labels: GlobalMut<u32>,
+    /// One counter.
+    pub changed: GlobalMut<u32>,
+}
+
+impl Labels {
+    /// Gives this lane's point, if it has one, a label. All 32 lanes must call it.
+    #[inline(always)]
+    pub fn assign(self, point: Option<u32>, label: u32) {
+        let mut differs = false;
+        if let Some(point) = point {
+            differs = self.labels.read(point.into()) != label;
+            self.labels.write(point.into(), label);
+        }
+        let changed = warp::ballot(differs).count_ones();
+        if warp::lane() == 0 && changed > 0 {
+            self.changed.atomic_add(0, changed);
+        }
+    }
+}
+
+/// Where things are in the totals of one step, an array of `f64`.
+///
+/// Each cluster has the sums of `point - center` over its points, and then their number. The
+/// inertia and the number of changed labels come last. The totals of two sets of points add up to
+/// those of their union, so they are all that devices exchange.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Totals {
+    /// The number of clusters.
+    pub clusters: u32,
+    /// The values in a point.
+    pub width: u32,
+}
+
+impl Totals {
+    /// The layout for these centers.
+    #[inline(always)]
+    pub fn of<T>(centers: Rows<T>) -> Self {
+        Self {
+            clusters: centers.len,
+            width: centers.width,
+        }
+    }
+
+    /// The place of a cluster's sum in one column.
+    #[inline(always)]
+    pub fn sum(self, cluster: u32, column: u32) -> u64 {
+        u64::from(cluster) * u64::from(self.width + 1) + u64::from(column)
+    }
+
+    /// The place of a cluster's number of points.
+    #[inline(always)]
+    pub fn count(self, cluster: u32) -> u64 {
+        self.sum(cluster, self.width)
+    }
+
+    /// The place of the inertia.
+    #[inline(always)]
+    pub fn inertia(self) -> u64 {
+        self.sum(self.clusters, 0)
+    }
+
+    /// The place of the number of changed labels.
+    #[inline(always)]
+    pub fn changed(self) -> u64 {
+        self.inertia() + 1
+    }
+
+    /// The number of totals.
+    #[inline(always)]
+    pub fn size(self) -> u64 {
+        self.inertia() + 2
+    }
+}
+
+/// The row and column of a matrix's cell number `index`.
+#[inline(always)]
+pub(super) fn cell(index: u64, width: u32) -> (u64, u32) {
+    (index / u64::from(width), (index % u64::from(width)) as u32)
+}

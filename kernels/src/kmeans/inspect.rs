@@ -1,0 +1,115 @@
+//! What a fit needs to know about its points, before and after the iterations.
+
+use warpladder_device::math::Float;
+use warpladder_device::{Global, GlobalMut, Kernel, grid};
+
+use super::Rows;
+use super::data::cell;
+
+/// Describes each column's offsets from an origin. The threads form a matrix as wide as the points,
+/// which sweeps down over them.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Survey<T> {
+    /// The points.
+    pub points: Rows<T>,
+    /// One value for each column.
+    pub origin: Global<f64>,
+    /// Each thread's sum of offsets.
+    pub sums: GlobalMut<f64>,
+    /// Each thread's sum of squared offsets.
+    pub squares: GlobalMut<f64>,
+    /// Each thread's largest offset.
+    pub reaches: GlobalMut<f64>,
+    /// Each thread's first value that is not finite, as an index, or `u64::MAX`.
+    pub faults: GlobalMut<u64>,
+}
+
+impl<T: Float> Kernel for Survey<T> {
+    const THREADS: u32 = 256;
+
+    #[inline(always)]
+    fn run(self) {
+        let thread = grid::thread_index();
+        if thread >= self.sums.len() {
+            return;
+        }
+        let origin = self.origin.read(cell(thread, self.points.width).1.into());
+        let (mut sum, mut squares, mut reach, mut fault) = (0.0, 0.0, 0.0, u64::MAX);
+
+        let mut index = thread;
+        while let Some(value) = self.points.values.get(index) {
+            let value: f64 = value.into();
+            let offset = value - origin;
+            sum += offset;
+            squares = offset.fma(offset, squares);
+            reach = offset.abs().max(reach);
+            if !value.is_finite() {
+                fault = fault.min(index);
+            }
+            index += self.sums.len();
+        }
+        self.sums.write(thread, sum);
+        self.squares.write(thread, squares);
+        self.reaches.write(thread, reach);
+        self.faults.write(thread, fault);
+    }
+}
+
+/// Measures each point's squared distance to its own center.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct OwnDistances<T> {
+    /// The points.
+    pub points: Rows<T>,
+    /// The centers.
+    pub centers: Rows<T>,
+    /// One label for each point.
+    pub labels: Global<u32>,
+    /// One value for each point.
+    pub distances: GlobalMut<T>,
+}
+
+impl<T: Float> Kernel for OwnDistances<T> {
+    const THREADS: u32 = 256;
+
+    #[inline(always)]
+    fn run(self) {
+        let point = grid::thread_index();
+        if let Some(label) = self.labels.get(point) {
+            let [distance] = self
+                .points
+                .squared_distances(point as u32, self.centers, [label]);
+            self.distances.write(point, distance);
+        }
+    }
+}
+
+/// Copies some rows of a matrix of any type, a word to a thread.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Gather {
+    /// The matrix.
+    pub words: Global<u32>,
+    /// The rows to copy.
+    pub rows: Global<u32>,
+    /// The copies.
+    pub output: GlobalMut<u32>,
+    /// The words in a row.
+    pub width: u32,
+}
+
+impl Kernel for Gather {
+    const THREADS: u32 = 256;
+
+    #[inline(always)]
+    fn run(self) {
+        let (place, column) = cell(grid::thread_index(), self.width);
+        if let Some(row) = self.rows.get(place) {
+            let word = self
+                .words
+                .read(u64::from(row) * u64::from(self.width) + u64::from(column));
+            self.output.write(grid::thread_index(), word);
+        }
+    }
+}

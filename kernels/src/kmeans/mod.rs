@@ -1,0 +1,28 @@
+//! k-means, by Lloyd's algorithm.
+//!
+//! ```text
+//! repeat {
+//!     for point in points { label[point] = the center with the least squared_distance }
+//!     for center in centers { center += mean of (point - center) over its points }
+//! }
+//! ```
+//!
+//! The first line is n k d operations on n d values, so memory bandwidth is its ceiling for a few
+//! centers and arithmetic for many. The variants differ in how they do it. They all give the label
+//! that [`Rows::squared_distances`] implies, however they find it.
+
+mod data;
+#[cfg(any(
+    feature = "kmeans",
+    feature = "kmeans-screen",
+    feature = "kmeans-screen-sm80"
+))]
+mod entries;
+pub mod inspect;
+pub mod naive;
+pub mod seed;
+pub mod shared;
+pub mod tuned;
+pub mod update;
+
+pub use data::{Labels, Rows, Totals};

@@ -1,0 +1,203 @@
+//! Rounds centers to `f16` for the [screen](super::screen), and bounds what the rounding costs.
+//!
+//! The nearest center to `x` is the one with the least score `|c|^2 / 2 - x.c`. Let `dx` and `dc` be
+//! what rounding takes off `x` and `c`. The score is then off by about `dx.c + x.dc`, and for any
+//! weight `w`, `|dx.c| <= (w |c|^2 + |dx|^2 / w) / 2`. So the error is at most a [`Slack`] that
+//! depends on `x` alone, plus the same function of `c`.
+
+use warpladder_device::math::Float;
+use warpladder_device::op::Sum;
+use warpladder_device::tensor::{self, Quarter};
+use warpladder_device::warp::{self, LANES};
+use warpladder_device::{Global, GlobalMut, Kernel, grid};
+
+use crate::kmeans::Rows;
+
+/// Coordinates in which the data is centered and fits `f16`. Neither changes what is nearest.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<T> {
+    /// The mean of the points, padded with zeros to a multiple of [`Self::PADDING`].
+    pub origin: Global<T>,
+    /// A power of two that leaves no point or center beyond [`Self::REACH`] in any column.
+    pub scale: T,
+}
+
+impl<T: Float> Frame<T> {
+    /// Every chunk of columns divides this.
+    pub const PADDING: usize = 128;
+    /// Half the largest power of two in `f16`.
+    pub const REACH: f64 = 16384.0;
+
+    /// Four columns of the origin.
+    #[inline(always)]
+    pub(super) fn origin_at(self, column: u64) -> [T; 4] {
+        let mut origin = [T::ZERO; 4];
+        self.origin.read_vector(column, &mut origin);
+        origin
+    }
+
+    /// Brings four values into the frame, given the origin in their columns.
+    #[inline(always)]
+    pub(super) fn convert(self, values: [T; 4], origin: [T; 4]) -> [f32; 4] {
+        let one = |i: usize| ((values[i] - origin[i]) * self.scale).to_f32();
+        [one(0), one(1), one(2), one(3)]
+    }
+}
+
+/// One point's or center's share of a score's error, gathered as it is rounded.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slack {
+    squares: f32,
+    squared_errors: f32,
+}
+
+impl Slack {
+    /// The bound is tightest where the weight is the typical relative error of `f16`.
+    const WEIGHT: f32 = 1.0 / 4096.0;
+
+    /// Rounds four more values.
+    #[inline(always)]
+    pub(super) fn round<const SM: u32>(&mut self, values: [f32; 4]) -> Quarter {
+        let rounded = tensor::narrow::<SM>(values);
+        for (&value, &kept) in values.iter().zip(&tensor::widen(rounded)) {
+            self.squares = value.fma(value, self.squares);
+            self.squared_errors = (value - kept).fma(value - kept, self.squared_errors);
+        }
+        rounded
+    }
+
+    /// The bound for the values so far, of a row of `width`. The bounds of a row's parts add up.
+    #[inline(always)]
+    pub(super) fn bound(self, width: u32) -> f32 {
+        // What `f32` adds, in units of 2^-24 of the squares. For each column: 2.25 in the tensor
+        // core, which truncates, 0.5 in the norm and 1 in the direct distance. In all: 64 for the
+        // index in a score's low bits, and less than as much again for the frame and the padding.
+        let rounding = (4.0 * width as f32 + 128.0) / 16_777_216.0;
+        let of_squares = Self::WEIGHT / 2.0 + rounding;
+        let of_errors = (1.01 + rounding) / (2.0 * Self::WEIGHT);
+        // The constant covers whatever was too small for `f32`.
+        of_squares.fma(self.squares, of_errors.fma(self.squared_errors, 1e-24))
+    }
+}
+
+/// How the packed centers are cut up. A stage is what shared memory holds at a time: one chunk of
+/// the columns of one group of centers, in the order in which the lanes read them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stages {
+    /// A chunk's columns, in products.
+    pub steps: u32,
+    /// A group's centers, in products: 2, 4, 8 or 16.
+    pub tiles: u32,
+}
+
+impl Stages {
+    /// The centers in a group.
+    #[inline(always)]
+    pub const fn group(self) -> u32 {
+        self.tiles * tensor::COLUMNS
+    }
+
+    /// The columns in a chunk.
+    #[inline(always)]
+    pub const fn chunk(self) -> u32 {
+        self.steps * tensor::DEPTH
+    }
+
+    /// The 16-byte vectors in a stage.
+    #[inline(always)]
+    pub const fn vectors(self) -> u32 {
+        self.starts(self.tiles, 0)
+    }
+
+    /// The vector with one lane's quarters of two neighboring tiles.
+    #[inline(always)]
+    pub(super) const fn quarters(self, step: u32, pair: u32, lane: u32) -> u32 {
+        (step * self.tiles / 2 + pair) * LANES + lane
+    }
+
+    /// The vector with the sums that a lane starts a tile from.
+    #[inline(always)]
+    pub(super) const fn starts(self, tile: u32, place: u32) -> u32 {
+        self.quarters(self.steps, 0, 0) + tile * 4 + place
+    }
+}
+
+/// Packs one center per warp, negated, so that the products subtract `x.c`. The sums start from
+/// `|c|^2 / 2` less the center's slack.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Pack<T> {
+    /// The centers.
+    pub centers: Rows<T>,
+    /// The coordinates to pack them in.
+    pub frame: Frame<T>,
+    /// The layout.
+    pub stages: Stages,
+    /// For each group, one stage for each chunk.
+    pub packed: GlobalMut<[u32; 4]>,
+    /// Each center's slack, with the last group filled up.
+    pub slacks: GlobalMut<f32>,
+}
+
+impl<T: Float> Kernel for Pack<T> {
+    const THREADS: u32 = 128;
+
+    #[inline(always)]
+    fn run(self) {
+        let Self {
+            centers,
+            frame,
+            stages,
+            ..
+        } = self;
+        let center = (grid::thread_index() / u64::from(LANES)) as u32;
+        let (tile, quad) = (
+            center % stages.group() / tensor::COLUMNS,
+            center % tensor::COLUMNS,
+        );
+        let chunks = centers.width.div_ceil(stages.chunk());
+        let stage = |chunk: u32| {
+            let index = u64::from(center / stages.group()) * u64::from(chunks) + u64::from(chunk);
+            self.packed.skip(index * u64::from(stages.vectors()))
+        };
+
+        let (mut slack, mut column) = (Slack::default(), warp::lane() * 4);
+        while column < chunks * stages.chunk() {
+            let values = centers.read_four(center.min(centers.len - 1), column);
+            let [a, b, c, d] = frame.convert(values, frame.origin_at(column.into()));
+            let step = column % stages.chunk() / tensor::DEPTH;
+            let vector = stages.quarters(step, tile / 2, quad * 4 + tensor::place());
+            let quarters = stage(column / stages.chunk()).cast::<Quarter>();
+            quarters.write(
+                (vector * 2 + tile % 2).into(),
+                slack.round::<75>([-a, -b, -c, -d]),
+            );
+            column += LANES * 4;
+        }
+
+        let total = |value| warp::shuffle_from(warp::reduce::<Sum<f32>>(value), 0);
+        let (squares, slack) = (total(slack.squares), total(slack.bound(centers.width)));
+        // The centers that only fill up the last group can never lead.
+        let start = if center < centers.len {
+            squares / 2.0 - slack
+        } else {
+            f32::MAX / 2.0
+        };
+        if warp::lane() == 0 {
+            self.slacks.write(center.into(), slack);
+        }
+        let mut chunk = warp::lane();
+        while chunk < chunks {
+            // Once for each of a lane's two rows.
+            let (starts, first) = (
+                stage(chunk).cast::<f32>(),
+                stages.starts(tile, quad / 2) * 4 + quad % 2,
+            );
+            starts.write(first.into(), start);
+            starts.write((first + 2).into(), start);
+            chunk += LANES;
+        }
+    }
+}
