@@ -126,6 +126,8 @@ pub struct Config {
     pub multiprocessors: u32,
     /// The most that can be allocated at once.
     pub memory_bytes: usize,
+    /// The call to [`Gpu::alloc`](crate::Gpu::alloc), from 0, that fails whatever its size.
+    pub failing_allocation: Option<u64>,
     /// Decides the schedule, the order of atomics and the rubbish in fresh memory.
     pub seed: u64,
     /// The optional checks that are on.
@@ -148,6 +150,7 @@ impl Default for Config {
             card: Card::default(),
             multiprocessors: 4,
             memory_bytes: usize::try_from(4u64 << 30).unwrap_or(usize::MAX),
+            failing_allocation: None,
             seed: 0,
             checks: Checks::ALL,
             count: true,
@@ -180,6 +183,15 @@ impl Config {
     pub fn memory_bytes(self, memory_bytes: usize) -> Config {
         Config {
             memory_bytes,
+            ..self
+        }
+    }
+
+    /// Makes one call to [`Gpu::alloc`](crate::Gpu::alloc), counted from 0, run out of memory, so
+    /// that a test can fail each allocation in turn.
+    pub fn failing_allocation(self, number: u64) -> Config {
+        Config {
+            failing_allocation: Some(number),
             ..self
         }
     }

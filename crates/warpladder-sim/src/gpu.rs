@@ -16,6 +16,7 @@ pub struct Gpu {
     memory: Memory,
     random: Random,
     loads: Loads,
+    alloc_calls: u64,
     /// Each module with variables that has been used here, and their regions.
     modules: Vec<(Module, Vec<usize>)>,
 }
@@ -29,6 +30,7 @@ impl Gpu {
             memory: Memory::default(),
             random,
             loads: Loads::default(),
+            alloc_calls: 0,
             modules: Vec::new(),
         }
     }
@@ -41,6 +43,13 @@ impl Gpu {
     /// Allocates uninitialised memory, aligned to at least 256 bytes, and returns its address.
     /// One allocation must be under 4 GiB.
     pub fn alloc(&mut self, bytes: usize) -> Result<u64> {
+        self.alloc_calls += 1;
+        if self.config.failing_allocation == Some(self.alloc_calls - 1) {
+            return Err(Error::OutOfMemory {
+                requested: bytes,
+                available: 0,
+            });
+        }
         let name = format!("allocation {}", self.memory.regions.len());
         let address = address::heap(
             self.memory

@@ -21,6 +21,12 @@ fn running_out_of_memory_leaves_the_device_usable() {
 }
 
 #[test]
+fn only_the_chosen_allocation_fails() {
+    let mut gpu = Gpu::new(Config::default().failing_allocation(1));
+    assert_eq!([(); 3].map(|()| gpu.alloc(4).is_ok()), [true, false, true]);
+}
+
+#[test]
 fn unwritten_bytes_stay_so_through_copies() {
     let mut gpu = Gpu::new(Config::default());
     let [a, b] = [(); 2].map(|()| gpu.alloc(40).unwrap());
