@@ -101,7 +101,7 @@ impl RunOptions {
 pub struct Work {
     pub size: usize,
     pub unit: &'static str,
-    /// For the naive, shared and tuned variant. Each is set to take the simulator well under a minute.
+    /// For the naive, shared and tuned variant. Each keeps a run to about a minute.
     pub limits: [usize; 3],
 }
 

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, reduce, scan, segsort, sort};
+use commands::{bench, check, devices, galaxy, kmeans, reduce, scan, segsort, sort};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +21,8 @@ Examples:
   warpladder scan sales.csv --columns amount -o running.npy
   warpladder sort keys.npy --descending --argsort
   warpladder segsort --graph matrix.mtx
+  warpladder kmeans iris.csv --columns 0-3 -k 3 --plot iris.svg
+  warpladder galaxy native.pdb model.pdb
   warpladder check kernel.ptx --grid 4 --block 256 --arg 'f32[1024]' --arg u32=1024
 
 `warpladder COMMAND --help` lists a command's options, with more examples.
@@ -34,6 +36,8 @@ enum Command {
     Scan(scan::Args),
     Sort(sort::Args),
     Segsort(segsort::Args),
+    Kmeans(kmeans::Args),
+    Galaxy(galaxy::Args),
     Check(check::Args),
     Bench(bench::Args),
     Devices(devices::Args),
@@ -46,6 +50,8 @@ fn main() -> ExitCode {
         Command::Scan(args) => args.run().map(succeeded),
         Command::Sort(args) => args.run().map(succeeded),
         Command::Segsort(args) => args.run().map(succeeded),
+        Command::Kmeans(args) => args.run().map(succeeded),
+        Command::Galaxy(args) => args.run().map(succeeded),
         Command::Check(args) => args.run(),
         Command::Bench(args) => args.run().map(succeeded),
         Command::Devices(args) => args.run().map(succeeded),

@@ -4,6 +4,8 @@ pub mod bench;
 pub mod check;
 pub mod devices;
 mod fold;
+pub mod galaxy;
+pub mod kmeans;
 mod ordering;
 pub mod reduce;
 pub mod scan;

@@ -12,9 +12,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::array::{Array, Values};
+use crate::array::{Array, Values, with_values};
 use crate::npy::{self, Raw};
-use crate::number::DType;
+use crate::number::{DType, Exact, Number};
 use columns::Columns;
 use source::Source;
 pub use source::name;
@@ -68,8 +68,7 @@ impl ReadOptions {
         })
     }
 
-    /// One point per row, with at least one row and one column.
-    #[expect(dead_code, reason = "no command takes these yet")]
+    /// One point per row, with at least one row and one column, and every value finite.
     pub fn points(&self, path: &Path) -> Result<Array> {
         in_file(path, |source| {
             let array = self.array(source, Wanted::AllColumns)?;
@@ -79,6 +78,7 @@ impl ReadOptions {
                 "points need one row each, but the array has the shape {shape:?}"
             );
             ensure!(array.values.len() > 0, "there are no points");
+            with_values!(&array.values, values => check_finite(values, width))?;
             Ok(Array::table(array.values, width))
         })
     }
@@ -149,6 +149,19 @@ pub fn raw(path: &Path) -> Result<Raw> {
 /// The whole of a text file, or of standard input.
 pub fn text(path: &Path) -> Result<String> {
     source::text(path).with_context(|| name(path))
+}
+
+fn check_finite<T: Number>(values: &[T], width: usize) -> Result<()> {
+    let is_bad = |value: &T| matches!(value.exact(), Exact::Float(value) if !value.is_finite());
+    match values.iter().position(is_bad) {
+        Some(at) => bail!(
+            "point {} has {:?} in dimension {} (both counted from 0), but points must be finite",
+            at / width,
+            values[at],
+            at % width
+        ),
+        None => Ok(()),
+    }
 }
 
 fn in_file<T>(path: &Path, read: impl FnOnce(Source) -> Result<T>) -> Result<T> {

@@ -5,6 +5,8 @@ mod bench;
 mod check;
 mod devices;
 mod fold;
+mod galaxy;
+mod kmeans;
 mod output;
 mod run;
 mod sort;

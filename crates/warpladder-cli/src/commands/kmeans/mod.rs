@@ -1,0 +1,223 @@
+//! `warpladder kmeans`.
+
+mod fit;
+mod plot;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::value_parser;
+use serde::Serialize;
+use warpladder::{Real, Variant};
+
+use crate::array::{Array, Values};
+use crate::device::{Choice, variant_parser};
+use crate::message::{counted, note};
+use crate::number::{DType, Number};
+use crate::read::{self, ReadOptions};
+use crate::write::{self, WriteOptions};
+use fit::Fit;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpladder kmeans iris.csv --columns 0-3 -k 3 --restarts 10 --plot iris.svg
+  warpladder kmeans points.npy -k 256 -o labels.npy --centers centers.npy
+  warpladder kmeans points.npy -k 8 --init start.npy --device cuda:0,cuda:1 --json";
+
+/// Cluster points by k-means, and give each point's cluster
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// One point per row: text, CSV, .npy or PDB; - is standard input
+    file: PathBuf,
+
+    /// The number of clusters
+    #[arg(short, value_parser = value_parser!(u32).range(1..))]
+    k: u32,
+
+    /// Make one run, from these k centers, one per row [default: k-means++]
+    #[arg(long, value_name = "FILE")]
+    init: Option<PathBuf>,
+
+    /// Seeds k-means++
+    #[arg(long, value_name = "S", default_value_t)]
+    seed: u64,
+
+    /// Run this many times in all, and keep the least inertia
+    #[arg(long, value_name = "R", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    restarts: u32,
+
+    /// Stop a run after this many iterations
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..))]
+    max_iter: u32,
+
+    /// Stop when the centers' squared moves add up to no more than T times the mean variance
+    #[arg(long, value_name = "T", default_value_t = 1e-4, value_parser = tolerance, allow_negative_numbers = true)]
+    tol: f64,
+
+    #[command(flatten)]
+    input: ReadOptions,
+
+    /// Which kernels to run
+    #[arg(long, default_value_t, value_parser = variant_parser(), help_heading = "Device")]
+    variant: Variant,
+
+    /// auto (the first GPU, else the simulator), cuda, cuda:N, sim, or cpu (plain loops). A list of
+    /// up to 16 GPUs or simulators shares the points out
+    #[arg(
+        long,
+        default_value = "auto",
+        value_delimiter = ',',
+        help_heading = "Device"
+    )]
+    device: Vec<Choice>,
+
+    #[command(flatten)]
+    output: WriteOptions,
+
+    /// Also write the centers, one per row
+    #[arg(long, value_name = "FILE", value_parser = write::destination())]
+    centers: Option<PathBuf>,
+
+    /// Also draw the clusters, and the inertia by iteration
+    #[arg(long, value_name = "FILE.svg", value_parser = write::destination())]
+    plot: Option<PathBuf>,
+}
+
+fn tolerance(text: &str) -> Result<f64> {
+    let value: f64 = text.parse()?;
+    ensure!(
+        value >= 0.0 && value.is_finite(),
+        "it must be finite and at least 0"
+    );
+    Ok(value)
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    inertia: f64,
+    iterations: u32,
+    converged: bool,
+    centers: &'a Array,
+    labels: &'a Array,
+}
+
+/// Points in host memory, one after another.
+struct Data<T> {
+    points: Vec<T>,
+    dimensions: usize,
+    initial_centers: Option<Vec<T>>,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<()> {
+        if let Some(path) = &self.plot {
+            ensure!(
+                write::has_extension(path, "svg"),
+                "--plot draws SVG, so its file must end in .svg"
+            );
+        }
+        if let Some(dtype) = self
+            .input
+            .dtype
+            .filter(|dtype| !matches!(dtype, DType::F32 | DType::F64))
+        {
+            bail!("k-means works in f32 or f64, not {dtype}");
+        }
+        let points = self.input.points(&self.file)?;
+        match points.values {
+            Values::F32(_) => self.cluster::<f32>(points),
+            _ => self.cluster::<f64>(points),
+        }
+    }
+
+    fn cluster<T: Number + Real>(&self, points: Array) -> Result<()> {
+        let data = self.load::<T>(points)?;
+        let fit = self.fit(&data)?;
+        self.write(&data, fit)
+    }
+
+    fn load<T: Number>(&self, points: Array) -> Result<Data<T>> {
+        let dimensions = points.width();
+        let points = points
+            .values
+            .into_vec()
+            .map_err(|error| error.context(read::name(&self.file)))?;
+        let Some(path) = &self.init else {
+            return Ok(Data {
+                points,
+                dimensions,
+                initial_centers: None,
+            });
+        };
+        if self.restarts > 1 {
+            note("--init gives one start, so --restarts has no effect");
+        }
+        let mut options = ReadOptions::with_dtype(Some(T::DTYPE));
+        let mut centers = options.points(path)?;
+        // Centers are often rows cut from the input, with all of its columns.
+        if centers.width() > dimensions && self.input.columns.is_some() {
+            options.columns.clone_from(&self.input.columns);
+            centers = options.points(path)?;
+        }
+        let (k, rows, width) = (self.k as usize, centers.shape[0], centers.width());
+        let is_flat = rows.min(width) == 1 && rows * width == k * dimensions;
+        ensure!(
+            (rows, width) == (k, dimensions) || is_flat,
+            "{}: -k {k} needs {} of {}, but there are {rows} of {width}",
+            read::name(path),
+            counted(k, "row"),
+            counted(dimensions, "number")
+        );
+        Ok(Data {
+            points,
+            dimensions,
+            initial_centers: Some(centers.values.into_vec()?),
+        })
+    }
+
+    fn write<T: Number + Real>(&self, data: &Data<T>, fit: Fit<T>) -> Result<()> {
+        let Fit {
+            inertia,
+            iterations,
+            converged,
+            ..
+        } = fit;
+        let ending = if converged {
+            "converged after"
+        } else {
+            "not converged: --max-iter stopped it after"
+        };
+        note(format!(
+            "inertia {inertia:?}; {ending} {}",
+            counted(iterations as usize, "iteration")
+        ));
+        if fit.empty_clusters > 0 {
+            note(format!(
+                "warning: {} left empty; there may be fewer distinct points than k",
+                counted(fit.empty_clusters, "cluster")
+            ));
+        }
+        if let Some(path) = &self.plot {
+            let svg = plot::draw(data, &fit)?;
+            write::to_file(path, |file| file.write_all(svg.as_bytes()))?;
+        }
+        let (centers, labels) = (
+            &Array::table(fit.centers, data.dimensions),
+            &Array::list(fit.labels),
+        );
+        if let Some(path) = &self.centers {
+            write::save(path, centers)?;
+        }
+        self.output.write(
+            labels,
+            &Report {
+                inertia,
+                iterations,
+                converged,
+                centers,
+                labels,
+            },
+        )
+    }
+}
