@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use warpladder::{
-    Buffer, ReduceOptions, ScanOptions, SegmentSortOptions, Segments, Stream, Variant, op,
+    Buffer, Galaxy, KMeans, Points, ReduceOptions, ScanOptions, SegmentSortOptions, Segments,
+    Stream, Variant, op,
 };
 use warpladder_oracle::strategy::{Layout, Pattern, Recipe, Spacing};
 use warpladder_oracle::{self as oracle, Order, Prefix, gather, verify_bits};
@@ -125,6 +126,14 @@ impl Worker {
             _ => (size as usize % self.keys.len().min(1 << 17)) >> ((size >> 32) % 6),
         };
         let variant = Variant::ALL[(choice + 1) % 3];
+        // These two need new buffers for each call, so they take only a few of the turns of reduce.
+        match (primitive, choice) {
+            (0, 0..3) => {
+                return self.cluster(variant, [3, 40][(number / CYCLE % 2) as usize], seed);
+            }
+            (0, 3..6) => return self.compare_galaxies(variant, seed),
+            _ => {}
+        }
         let keys = Recipe::new(
             len,
             Pattern::ALL[pattern as usize % Pattern::ALL.len()],
@@ -213,5 +222,56 @@ impl Worker {
         };
         verify_bits(&expected.0, &on_device.0.as_slice().to_vec()?).context("the keys")?;
         verify_bits(&expected.1, &on_device.1.as_slice().to_vec()?).context("the values")
+    }
+
+    /// Point `i` lies in blob `i % K`, far from the others.
+    fn cluster(&self, variant: Variant, d: usize, seed: u64) -> Outcome {
+        const K: usize = 5;
+        let n = self.keys.len().min(100_000) / 50;
+        let noise = Recipe::new(n * d, Pattern::Small, seed).items::<f32>();
+        let points = Vec::from_iter(
+            noise
+                .iter()
+                .enumerate()
+                .map(|(i, noise)| noise + (i / d % K * 100) as f32),
+        );
+
+        let kmeans = KMeans::new(K)
+            .variant(variant)
+            .initial_centers(&points[..K * d]);
+        let fit = kmeans.fit(Points::new(&self.stream.upload(&points)?, d)?)?;
+        let labels = Vec::from_iter((0..K as u32).cycle().take(n));
+        verify_bits(&labels, &fit.labels()?).context("the labels")?;
+        let of_point =
+            |(point, center): (&[f32], &[f32])| oracle::kmeans::squared_distance(point, center);
+        let inertia: f64 = points
+            .chunks(d)
+            .zip(fit.centers.chunks(d).cycle())
+            .map(of_point)
+            .sum();
+        ensure!(
+            (fit.inertia - inertia).abs() <= 1e-4 * inertia,
+            "the inertia is {}, not {inertia}",
+            fit.inertia
+        );
+        Ok(())
+    }
+
+    fn compare_galaxies(&self, variant: Variant, seed: u64) -> Outcome {
+        let n = self.keys.len().min(100_000) / 150;
+        let points = Recipe::new(6 * n, Pattern::Uniform, seed).items::<f32>();
+        let (on_device, (a, b)) = (self.stream.upload(&points)?, points.split_at(3 * n));
+        let sets = (
+            Galaxy::rows(on_device.slice(..3 * n)?)?,
+            Galaxy::rows(on_device.slice(3 * n..)?)?,
+        );
+
+        let found = self.stream.galaxy(sets.0, sets.1, variant)?.similarity;
+        let exact = oracle::galaxy::similarity(a, b);
+        ensure!(
+            (found - exact).abs() <= oracle::galaxy::tolerance(exact, a, b),
+            "the similarity is {found}, not {exact}"
+        );
+        Ok(())
     }
 }

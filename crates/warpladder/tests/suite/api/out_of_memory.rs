@@ -1,72 +1,85 @@
 //! Each allocation of each primitive fails in turn: it is an error, and nothing is lost or leaked.
 
-use anyhow::{Context, ensure};
-use warpladder::{Buffer, Error, ReduceOptions, ScanOptions, Stream, Variant, op};
+use anyhow::{Context, bail, ensure};
+use warpladder::{
+    Buffer, Device, Error, Galaxy, KMeans, Points, ReduceOptions, ScanOptions, Stream, Variant, op,
+};
 use warpladder_oracle::strategy::{Pattern, Recipe};
 use warpladder_oracle::{self as oracle, Prefix, verify_bits};
 
+use super::errors::assert_refused;
 use crate::folds::EVERY_SCAN;
-use crate::harness::{Outcome, only_on_the_simulator, simulator};
+use crate::folds::operations::Data;
+use crate::harness::{Machine, Outcome, only_on_the_simulator, simulator};
 
-const MEMORY_BYTES: usize = 2 << 20;
-
-/// Gives `call` no memory to spare, then just enough for one more allocation, and so on until it
-/// succeeds. It works on `inputs`, and must leave `expected` in their place.
-pub fn fail_each_allocation(
-    inputs: &[Vec<u32>],
-    expected: &[Vec<u32>],
-    call: impl Fn(&Stream, &mut [Buffer<u32>]) -> warpladder::Result<()>,
+/// Fails the first allocation of `call`, then its second, and so on until it makes no more. It
+/// works on `inputs`, none of them empty, and must leave `expected` in their place.
+pub fn fail_each_allocation<T: Data>(
+    inputs: &[Vec<T>],
+    expected: &[Vec<T>],
+    call: impl Fn(&Stream, &mut [Buffer<T>]) -> warpladder::Result<()>,
 ) -> Outcome {
-    let must_hold = |buffers: &[Buffer<u32>], contents: &[Vec<u32>]| -> Outcome {
+    let must_hold = |buffers: &[Buffer<T>], contents: &[Vec<T>]| -> Outcome {
         buffers
             .iter()
             .zip(contents)
             .try_for_each(|(buffer, items)| Ok(verify_bits(items, &buffer.to_vec()?)?))
     };
 
-    let mut spare = 0;
-    for failures in 0.. {
-        let device = simulator(MEMORY_BYTES);
+    let mut failing = 0;
+    loop {
+        let config = Machine::scheduled(failing).config();
+        let device =
+            Device::simulator_with(config.failing_allocation(inputs.len() as u64 + failing));
         let mut buffers: Vec<_> = inputs
             .iter()
             .map(|items| device.upload(items))
             .collect::<Result<_, _>>()?;
-        let ballast = device.zeros::<u8>((device.free_memory()? - spare).try_into()?)?;
         let at_first = device.free_memory()?;
+        let leaks_nothing =
+            || Ok::<_, Error>(device.free_memory()? + device.scratch_bytes() == at_first);
 
-        let (bytes, purpose) = match call(&device, &mut buffers) {
-            Err(Error::OutOfMemory { bytes, purpose }) => (bytes, purpose),
-            other => {
-                other?;
+        let what = match call(&device, &mut buffers) {
+            Err(Error::OutOfMemory { purpose, .. }) => {
+                format!("allocation {failing}, for {purpose},")
+            }
+            Err(other) => bail!("allocation {failing} failed, and the error is: {other}"),
+            Ok(()) => {
                 ensure!(
-                    failures > 0,
+                    failing > 0,
                     "the call allocates nothing, so nothing was tested"
+                );
+                ensure!(
+                    device.zeros::<u32>(1).is_err(),
+                    "allocation {failing} failed unnoticed"
                 );
                 return must_hold(&buffers, expected);
             }
         };
-        let held = at_first - device.free_memory()?;
-        ensure!(
-            held == device.scratch_bytes(),
-            "failing to allocate {purpose} leaks memory"
-        );
-        must_hold(&buffers, inputs)
-            .with_context(|| format!("failing to allocate {purpose} changes the input"))?;
-        // An allocation that was freed on the way out is not among those held.
-        spare = (held + bytes).max(spare + bytes.div_ceil(4));
+        ensure!(leaks_nothing()?, "failing {what} leaks memory");
+        must_hold(&buffers, inputs).with_context(|| format!("failing {what} changes the input"))?;
 
-        drop(ballast);
-        call(&device, &mut buffers)
-            .with_context(|| format!("after failing to allocate {purpose}"))?;
-        must_hold(&buffers, expected)?;
-        drop(buffers);
-        device.release_scratch()?;
+        call(&device, &mut buffers).with_context(|| format!("failing {what} spoils the device"))?;
+        must_hold(&buffers, expected)
+            .with_context(|| format!("failing {what} spoils the next result"))?;
         ensure!(
-            device.free_memory()? == MEMORY_BYTES as u64,
-            "failing to allocate {purpose} leaks memory"
+            leaks_nothing()?,
+            "the call after failing {what} leaks memory"
         );
+        failing += 1;
     }
-    unreachable!("the spare memory only grows")
+}
+
+/// For a call that returns its result: it must be what a device with no failure gives.
+fn fail_each_allocation_of<R: PartialEq + std::fmt::Debug>(
+    input: Vec<f32>,
+    call: impl Fn(&Stream, &Buffer<f32>) -> warpladder::Result<R>,
+) -> Outcome {
+    let device = Device::simulator_with(Machine::scheduled(0).config());
+    let (expected, inputs) = (call(&device, &device.upload(&input)?)?, [input]);
+    fail_each_allocation(&inputs, &inputs, |stream, buffers| {
+        call(stream, &buffers[0]).map(|found| assert_eq!(found, expected))
+    })
 }
 
 fn input() -> Vec<u32> {
@@ -111,4 +124,64 @@ fn scan_survives() -> Outcome {
         })
         .with_context(|| format!("{variant}, {form:?}"))
     })
+}
+
+#[test]
+fn kmeans_survives() -> Outcome {
+    only_on_the_simulator!();
+    let shapes = Variant::ALL
+        .map(|variant| (variant, 2))
+        .into_iter()
+        .chain([(Variant::Tuned, 40)]);
+    for (variant, d) in shapes {
+        let points = Recipe::new(40 * d, Pattern::Uniform, 0).items();
+        fail_each_allocation_of(points, |_, points| {
+            let (kmeans, points) = (
+                KMeans::new(3).variant(variant).max_iterations(2),
+                Points::new(points, d)?,
+            );
+            let fit = kmeans.restarts(2).fit(points)?;
+            Ok((
+                fit.labels()?,
+                kmeans.predict(points, &fit.centers)?.labels()?,
+                fit.inertia,
+            ))
+        })
+        .with_context(|| format!("{variant}, d = {d}"))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn galaxy_survives() -> Outcome {
+    only_on_the_simulator!();
+    Variant::ALL.into_iter().try_for_each(|variant| {
+        fail_each_allocation_of(
+            Recipe::new(120, Pattern::Uniform, 0).items(),
+            |stream, points| {
+                let (a, b) = (
+                    Galaxy::rows(points.slice(..60)?)?,
+                    Galaxy::rows(points.slice(60..)?)?,
+                );
+                Ok(stream.galaxy(a, b, variant)?.similarity)
+            },
+        )
+        .context(variant)
+    })
+}
+
+#[test]
+fn a_device_with_no_room_for_scratch_stays_usable() -> Outcome {
+    only_on_the_simulator!();
+    let device = simulator(12_000);
+    let mut items = device.upload(&input())?;
+    let scan = device.scan_in_place(
+        op::Sum,
+        &mut items,
+        ScanOptions::new().variant(Variant::Naive),
+    );
+    assert_refused!(scan, Error::OutOfMemory { .. }, "for scratch");
+    assert_eq!(items.to_vec()?, input());
+    assert_eq!(device.reduce(op::Max, &items)?, input().into_iter().max());
+    Ok(())
 }

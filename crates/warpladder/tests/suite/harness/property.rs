@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestError, TestRng, TestRunner
 use warpladder_oracle::strategy::lengths;
 
 use super::settings::FULL_CASES;
-use super::{Outcome, Sizes, settings, test_name};
+use super::{Outcome, Sizes, device, settings, test_name};
 
 /// A case's number. What must not be left to chance follows from it.
 #[derive(Clone, Copy, Debug)]
@@ -97,6 +97,8 @@ pub fn property<S: Strategy>(
     check: impl Fn(&S::Value, &Reached) -> Outcome,
 ) -> Outcome<Reached> {
     let settings = settings();
+    // A GPU that is missing fails here, once, rather than as a case to shrink.
+    device();
     let reached = Reached::default();
     for case in settings
         .only_case
