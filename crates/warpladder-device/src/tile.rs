@@ -1,10 +1,7 @@
 //! The part of the input that one block or warp works on at a time.
 
-use core::marker::PhantomData;
-
 use bytemuck::Zeroable;
 
-use crate::memory::VECTOR_BYTES;
 use crate::warp::{self, LANES};
 use crate::{Global, GlobalMut, Operator};
 
@@ -28,7 +25,7 @@ impl Shape {
 
 const MOST_PER_VECTOR: usize = 4;
 
-/// A run of values in one warp's registers, as up to `ROWS` rows of one vector per lane.
+/// A run of values in one warp's registers, `PER_LANE` to a lane, in rows of one vector per lane.
 ///
 /// ```text
 ///          lane 0     lane 1          lane 31
@@ -39,12 +36,11 @@ const MOST_PER_VECTOR: usize = 4;
 /// A row is one fully coalesced access. Which lane holds which item never depends on alignment, so
 /// neither does the rounding of a float result.
 #[derive(Clone, Copy)]
-pub struct WarpTile<Op: Operator, const ROWS: usize> {
-    rows: [[Op::Value; MOST_PER_VECTOR]; ROWS],
-    operator: PhantomData<Op>,
+pub struct WarpTile<Op: Operator, const PER_LANE: usize> {
+    values: [Op::Value; PER_LANE],
 }
 
-impl<Op: Operator, const ROWS: usize> WarpTile<Op, ROWS> {
+impl<Op: Operator, const PER_LANE: usize> WarpTile<Op, PER_LANE> {
     const WIDEST: usize = {
         let (input, value) = (size_of::<Op::Input>(), size_of::<Op::Value>());
         assert!(value <= 32, "an operator's value can have at most 32 bytes");
@@ -58,16 +54,16 @@ impl<Op: Operator, const ROWS: usize> WarpTile<Op, ROWS> {
         _ => 1,
     };
 
-    /// The rows in use: fewer for values wider than a vector, to take no more registers.
-    pub const ROWS: usize = ROWS.div_ceil(Self::WIDEST.div_ceil(VECTOR_BYTES));
+    /// The number of rows. Values wider than 8 bytes get fewer, so as to take no more registers.
+    pub const ROWS: usize = (PER_LANE / Self::VECTOR).div_ceil(Self::WIDEST.div_ceil(8));
 
     /// The items in the tile.
     pub const ITEMS: u64 = (Self::ROWS * Self::VECTOR) as u64 * LANES as u64;
 
-    /// The distance from this lane's first item to item `column` of its vector in `row`.
+    /// The distance in memory from this lane's first item to its item number `own`.
     #[inline(always)]
-    fn offset(row: usize, column: usize) -> u32 {
-        (row * Self::VECTOR * LANES as usize + column) as u32
+    fn offset(own: usize) -> u32 {
+        (own / Self::VECTOR * Self::VECTOR * LANES as usize + own % Self::VECTOR) as u32
     }
 
     #[inline(always)]
@@ -79,34 +75,29 @@ impl<Op: Operator, const ROWS: usize> WarpTile<Op, ROWS> {
     /// the end of `input` the tile holds the identity.
     #[inline(always)]
     pub fn load(input: Global<Op::Input>, start: u64) -> Self {
-        let mut rows = [[Op::IDENTITY; MOST_PER_VECTOR]; ROWS];
+        let mut values = [Op::IDENTITY; PER_LANE];
         let first = Self::lane_start(start);
         let mine = input.skip(first);
-        let lift = |offset: u32, item| Op::lift(first + u64::from(offset), item);
+        let lift = |own: usize, item| Op::lift(first + u64::from(Self::offset(own)), item);
 
         if start + Self::ITEMS <= input.len() && input.is_aligned_for(Self::VECTOR) {
-            for (row, values) in rows[..Self::ROWS].iter_mut().enumerate() {
+            for row in 0..Self::ROWS {
+                let own = row * Self::VECTOR;
                 let mut items = [Op::Input::zeroed(); MOST_PER_VECTOR];
-                mine.read_streaming(Self::offset(row, 0).into(), &mut items[..Self::VECTOR]);
-                for column in 0..Self::VECTOR {
-                    values[column] = lift(Self::offset(row, column), items[column]);
+                mine.read_streaming(Self::offset(own).into(), &mut items[..Self::VECTOR]);
+                for (column, &item) in items[..Self::VECTOR].iter().enumerate() {
+                    values[own + column] = lift(own + column, item);
                 }
             }
         } else {
             let left = mine.take(Self::ITEMS).len() as u32;
-            for (row, values) in rows[..Self::ROWS].iter_mut().enumerate() {
-                for (column, value) in values[..Self::VECTOR].iter_mut().enumerate() {
-                    let offset = Self::offset(row, column);
-                    if offset < left {
-                        *value = lift(offset, mine.read(offset.into()));
-                    }
+            for (own, value) in values[..Self::ROWS * Self::VECTOR].iter_mut().enumerate() {
+                if Self::offset(own) < left {
+                    *value = lift(own, mine.read(Self::offset(own).into()));
                 }
             }
         }
-        Self {
-            rows,
-            operator: PhantomData,
-        }
+        Self { values }
     }
 
     /// Stores the values from `start` on, as far as `output` reaches.
@@ -115,15 +106,13 @@ impl<Op: Operator, const ROWS: usize> WarpTile<Op, ROWS> {
         let mine = output.skip(Self::lane_start(start));
         if start + Self::ITEMS <= output.len() && output.is_aligned_for(Self::VECTOR) {
             for row in 0..Self::ROWS {
-                mine.write_vector(Self::offset(row, 0).into(), self.vector(row));
+                mine.write_vector(Self::offset(row * Self::VECTOR).into(), self.vector(row));
             }
         } else {
             let left = mine.take(Self::ITEMS).len() as u32;
-            for row in 0..Self::ROWS {
-                for (column, &value) in self.vector(row).iter().enumerate() {
-                    if Self::offset(row, column) < left {
-                        mine.write(Self::offset(row, column).into(), value);
-                    }
+            for (own, &value) in self.values[..Self::ROWS * Self::VECTOR].iter().enumerate() {
+                if Self::offset(own) < left {
+                    mine.write(Self::offset(own).into(), value);
                 }
             }
         }
@@ -132,19 +121,19 @@ impl<Op: Operator, const ROWS: usize> WarpTile<Op, ROWS> {
     /// This lane's values in `row`.
     #[inline(always)]
     pub fn vector(&self, row: usize) -> &[Op::Value] {
-        &self.rows[row][..Self::VECTOR]
+        &self.values[row * Self::VECTOR..][..Self::VECTOR]
     }
 
     /// This lane's values in `row`, to change.
     #[inline(always)]
     pub fn vector_mut(&mut self, row: usize) -> &mut [Op::Value] {
-        &mut self.rows[row][..Self::VECTOR]
+        &mut self.values[row * Self::VECTOR..][..Self::VECTOR]
     }
 
     /// The fold of this lane's values in `row`.
     #[inline(always)]
     pub fn fold_vector(&self, row: usize) -> Op::Value {
-        let mut total = self.rows[row][0];
+        let mut total = self.vector(row)[0];
         for &value in &self.vector(row)[1..] {
             total = Op::combine(total, value);
         }

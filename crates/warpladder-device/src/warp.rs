@@ -87,7 +87,7 @@ pub fn shuffle_from<T: Item>(value: T, lane: u32) -> T {
 
 /// A shuffle moves 32 bits, so a wider value goes in pieces.
 #[inline(always)]
-fn map_words<T: Item>(mut value: T, shuffle: impl Fn(u32) -> u32) -> T {
+pub(crate) fn map_words<T: Item>(mut value: T, shuffle: impl Fn(u32) -> u32) -> T {
     const {
         assert!(
             align_of::<T>() >= 4,

@@ -32,6 +32,9 @@ macro_rules! reduce_kernels {
 #[macro_export]
 macro_rules! scan_kernels {
     ($name:literal, $op:ty) => {
+        $crate::scan_kernels!($name, $op, $crate::scan::tuned::Scan<$op>);
+    };
+    ($name:literal, $op:ty, $tuned:ty) => {
         $crate::entry!(
             concat!("scan_naive_step_", $name),
             $crate::scan::naive::Step<$op>
@@ -52,10 +55,7 @@ macro_rules! scan_kernels {
             concat!("scan_shared_add_", $name),
             $crate::scan::shared::AddOffsets<$op>
         );
-        $crate::entry!(
-            concat!("scan_tuned_", $name),
-            $crate::scan::tuned::Scan<$op>
-        );
+        $crate::entry!(concat!("scan_tuned_", $name), $tuned);
     };
 }
 
@@ -72,8 +72,6 @@ macro_rules! built_in {
         $kernels!("widesum_u32", op::Sum<u32, u64>);
         $kernels!("widesum_i32", op::Sum<i32, i64>);
         $kernels!("widesum_f32", op::Sum<f32, f64>);
-        $kernels!("product_u32", op::Product<u32>);
-        $kernels!("product_u64", op::Product<u64>);
         $kernels!("product_f32", op::Product<f32>);
         $kernels!("product_f64", op::Product<f64>);
         $kernels!("min_u32", op::Min<u32>);
@@ -94,6 +92,8 @@ macro_rules! built_in {
 #[cfg(feature = "reduce")]
 mod reduce {
     built_in!(reduce_kernels);
+    reduce_kernels!("product_u32", op::Product<u32>);
+    reduce_kernels!("product_u64", op::Product<u64>);
     reduce_kernels!("absmin_i32", op::AbsMin<i32>);
     reduce_kernels!("absmin_i64", op::AbsMin<i64>);
     reduce_kernels!("absmin_f32", op::AbsMin<f32>);
@@ -106,5 +106,34 @@ mod reduce {
 
 #[cfg(feature = "scan")]
 mod scan {
+    use warpladder_device::Kernel;
+
+    use crate::scan::tuned::Scan;
+
     built_in!(scan_kernels);
+    scan_kernels!(
+        "product_u32",
+        op::Product<u32>,
+        Roomy<Scan<op::Product<u32>>>
+    );
+    scan_kernels!(
+        "product_u64",
+        op::Product<u64>,
+        Roomy<Scan<op::Product<u64>>>
+    );
+
+    /// The same kernel with one block fewer to a multiprocessor: integer products need the registers.
+    #[repr(transparent)]
+    #[derive(Clone, Copy)]
+    struct Roomy<K>(K);
+
+    impl<K: Kernel> Kernel for Roomy<K> {
+        const THREADS: u32 = K::THREADS;
+        const RESIDENT_BLOCKS: u32 = K::RESIDENT_BLOCKS - 1;
+
+        #[inline(always)]
+        fn run(self) {
+            self.0.run();
+        }
+    }
 }

@@ -6,11 +6,17 @@ use warpladder_device::tile::WarpTile;
 use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Kernel, Operator, block, grid, shared, thread};
 
-/// Folds the whole input with a grid no larger than the device can hold at once.
+const PARTIALS_PER_THREAD: u32 = 8;
+
+/// Folds the whole input with a few blocks for each multiprocessor.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Reduce<Op: Operator, const WARPS: u32 = 16, const ROWS: usize = 4, const BLOCKS: u32 = 2>
-{
+pub struct Reduce<
+    Op: Operator,
+    const WARPS: u32 = 16,
+    const ROWS: usize = 16,
+    const BLOCKS: u32 = 2,
+> {
     /// The items to fold.
     pub input: Global<Op::Input>,
     /// Scratch for one value per block.
@@ -52,11 +58,7 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
                 return;
             }
             // Which block is last varies, but the order of this fold does not.
-            let partial = self
-                .partials
-                .get(thread::index().into())
-                .unwrap_or(Op::IDENTITY);
-            total = block::reduce::<Op>(partial, WARPS, slots);
+            total = block::reduce::<Op>(self.fold_own_partials(), WARPS, slots);
         }
 
         if thread::index() == 0 {
@@ -71,8 +73,8 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
     /// The items that a block has in flight at once.
     pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
 
-    /// The largest grid: the last block folds one partial result per thread.
-    pub const MOST_BLOCKS: u32 = Self::THREADS;
+    /// The largest grid.
+    pub const MOST_BLOCKS: u32 = Self::THREADS * PARTIALS_PER_THREAD;
 
     /// The grid sweeps over the input together, and each lane keeps a running total.
     #[inline(always)]
@@ -112,6 +114,16 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
             start += step;
         }
         total
+    }
+
+    #[inline(always)]
+    fn fold_own_partials(self) -> Op::Value {
+        let own = self
+            .partials
+            .skip((thread::index() * PARTIALS_PER_THREAD).into());
+        let partials: [_; PARTIALS_PER_THREAD as usize] =
+            core::array::from_fn(|k| own.get(k as u64).unwrap_or(Op::IDENTITY));
+        partials.iter().copied().fold(Op::IDENTITY, Op::combine)
     }
 
     #[inline(always)]

@@ -17,10 +17,15 @@ use warpladder_device::tile::WarpTile;
 use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Kernel, Operator, Shared, block, grid, shared, thread};
 
+const WARPS: u32 = 8;
+
+/// A warp's share of a tile. On an H100, 16 items to a lane took 6% longer, and 64 no less.
+type Tile<Op> = WarpTile<Op, 32>;
+
 /// Scans one tile per block.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const BLOCKS: u32 = 3> {
+pub struct Scan<Op: Operator> {
     /// The items to scan.
     pub input: Global<Op::Input>,
     /// The result.
@@ -39,21 +44,23 @@ pub struct Scan<Op: Operator, const WARPS: u32 = 8, const ROWS: usize = 8, const
     pub exclusive: bool,
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel
-    for Scan<Op, WARPS, ROWS, BLOCKS>
-{
+impl<Op: Operator> Kernel for Scan<Op> {
     const THREADS: u32 = WARPS * LANES;
-    const RESIDENT_BLOCKS: u32 = BLOCKS;
+    const RESIDENT_BLOCKS: u32 = match size_of::<Op::Value>() {
+        4 => 4,
+        8 => 2,
+        _ => 1,
+    };
 
     #[inline(always)]
     fn run(self) {
         let slots = shared![Op::Value; 2 * WARPS];
         let tag = shared![u32; 1];
-        let start = u64::from(block::index()) * Self::TILE
-            + u64::from(warp::index()) * WarpTile::<Op, ROWS>::ITEMS;
+        let start =
+            u64::from(block::index()) * Self::TILE + u64::from(warp::index()) * Tile::<Op>::ITEMS;
 
         let own_tag = (thread::index() == 0).then(|| self.control.tag());
-        let mut tile = WarpTile::<Op, ROWS>::load(self.input, start);
+        let mut tile = Tile::<Op>::load(self.input, start);
         self.prefetch();
         if let Some(own_tag) = own_tag {
             tag.write(0, own_tag);
@@ -64,7 +71,7 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
         let before_block = self.look_back(in_block.total, tag.read(0), slots.skip(WARPS));
 
         let before = Op::combine(before_block, in_block.before);
-        for row in 0..WarpTile::<Op, ROWS>::ROWS {
+        for row in 0..Tile::<Op>::ROWS {
             for value in tile.vector_mut(row) {
                 *value = Op::combine(before, *value);
             }
@@ -73,11 +80,9 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
     }
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
-    Scan<Op, WARPS, ROWS, BLOCKS>
-{
+impl<Op: Operator> Scan<Op> {
     /// The items in a block's tile.
-    pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
+    pub const TILE: u64 = WARPS as u64 * Tile::<Op>::ITEMS;
 
     /// A tile has one mailbox for its total and one for its prefix.
     pub const CONTROL_WORDS_PER_TILE: u64 = 2 * Mailbox::<Op::Value>::WORDS;
@@ -91,14 +96,14 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
 
     /// Scans a warp's share of the tile as if nothing preceded it, and returns its total.
     #[inline(always)]
-    fn scan_in_warp(self, tile: &mut WarpTile<Op, ROWS>) -> Op::Value {
+    fn scan_in_warp(self, tile: &mut Tile<Op>) -> Op::Value {
         let mut before_row = Op::IDENTITY;
-        for row in 0..WarpTile::<Op, ROWS>::ROWS {
+        for row in 0..Tile::<Op>::ROWS {
             let in_row = warp::exclusive_scan::<Op>(tile.fold_vector(row));
             let mut running = Op::combine(before_row, in_row.before);
             for value in tile.vector_mut(row) {
                 let next = Op::combine(running, *value);
-                *value = if self.exclusive { running } else { next };
+                *value = thread::settle(if self.exclusive { running } else { next });
                 running = next;
             }
             before_row = Op::combine(before_row, in_row.total);

@@ -142,14 +142,23 @@ impl Picks {
         self.list.get(place).unwrap_or(place)
     }
 
-    /// Deals the segments out among the blocks, and visits this block's with their numbers.
+    /// The segment at a place in the list, or an empty one from `end` on.
     #[inline(always)]
-    pub fn for_each_of_block(self, mut visit: impl FnMut(u64, Segment)) {
+    pub fn segment_or_empty(self, place: u64, end: u64) -> Segment {
+        if place < end {
+            self.segments.get(self.number(place))
+        } else {
+            Segment::EMPTY
+        }
+    }
+
+    /// Deals the segments out among the blocks, and visits this block's.
+    #[inline(always)]
+    pub fn for_each_of_block(self, mut visit: impl FnMut(Segment)) {
         let places = self.places();
         let mut place = places.start + u64::from(block::index());
         while place < places.end {
-            let number = self.number(place);
-            visit(number, self.segments.get(number));
+            visit(self.segments.get(self.number(place)));
             place += u64::from(grid::blocks());
         }
     }

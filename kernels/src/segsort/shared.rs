@@ -55,7 +55,7 @@ impl<K: Key, V: Item> Kernel for RadixSort<K, V> {
     #[inline(always)]
     fn run(self) {
         let memory = Self::layout(&mut SharedArena::dynamic(), self.threads, self.tile_len);
-        self.picks.for_each_of_block(|_, segment| {
+        self.picks.for_each_of_block(|segment| {
             let buffers = self.buffers.part(segment.begin, segment.items());
             if segment.items() > self.tile_len.into() {
                 self.sort_through_global(buffers, memory);

@@ -154,12 +154,20 @@ impl BitRange {
     #[inline(always)]
     pub fn places_that_differ<K: Key>(self, differing: K) -> u32 {
         let mut places = 0;
-        for place in 0..K::BITS / DIGIT_BITS {
-            if place < self.digits(DIGIT_BITS) && self.digit(place, DIGIT_BITS).of(differing) != 0 {
-                places |= 1 << place;
-            }
-        }
+        self.for_each_digit(differing, |place, value| {
+            places |= u32::from(value != 0) << place
+        });
         places
+    }
+
+    /// Visits the place and value of every digit of [`DIGIT_BITS`] that a `K` has room for. Those
+    /// beyond the range, which must not be empty, are zero.
+    #[inline(always)]
+    pub fn for_each_digit<K: Key>(self, key: K, mut visit: impl FnMut(u32, u32)) {
+        let digits = (key >> self.start) & (K::MAX >> (K::BITS - (self.end - self.start)));
+        for place in 0..K::BITS / DIGIT_BITS {
+            visit(place, Self::all::<K>().digit(place, DIGIT_BITS).of(digits));
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A tile of keys in a block's registers.
 
-use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Item, Shared, block};
+use warpladder_device::warp::LANES;
+use warpladder_device::{Global, Item, Shared, block, thread};
 
 use super::key::{Key, Order};
 
@@ -18,23 +18,29 @@ pub struct Rows {
     most: u32,
     used: u32,
     len: u32,
+    first: u32,
 }
 
 impl Rows {
     /// Just enough rows for `len` items, which must fit in `most`.
     #[inline(always)]
     pub fn new(len: u32, most: u32) -> Self {
+        let (used, t) = (
+            len.div_ceil(block::size() * ROW_GROUP) * ROW_GROUP,
+            thread::index_afresh(),
+        );
         Self {
             most,
-            used: len.div_ceil(block::size() * ROW_GROUP) * ROW_GROUP,
+            used,
             len,
+            first: t / LANES * used * LANES + t % LANES,
         }
     }
 
     /// The place in the tile of this thread's item in row 0.
     #[inline(always)]
     pub fn first(self) -> u32 {
-        warp::index() * self.used * LANES + warp::lane()
+        self.first
     }
 
     /// Whether this thread has an item in `row`, and not padding.
@@ -59,7 +65,7 @@ impl Rows {
     #[inline(always)]
     pub fn for_each_held(self, mut visit: impl FnMut(usize)) {
         // A bounds check on each row would keep the rows from overlapping.
-        if (warp::index() + 1) * self.used * LANES <= self.len {
+        if (self.first / LANES + self.used) * LANES <= self.len {
             self.for_each(visit);
         } else {
             self.for_each(|row| {

@@ -20,6 +20,7 @@ llvm_intrinsics! {
 
 instructions! {
     fn thread_index_afresh() -> (index: reg32) = "mov.u32 {index}, %tid.x;";
+    fn copy(word: reg32) -> (copy: reg32) = "mov.b32 {copy}, {word};";
 }
 
 // Left to itself, LLVM spends six instructions on each bit of `warp::match_bits`. With these it

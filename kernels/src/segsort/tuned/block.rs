@@ -6,16 +6,13 @@
 
 use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{GlobalMut, Kernel, Operator, Shared, SharedArena, block, thread};
+use warpladder_device::{GlobalMut, Kernel, Operator, Shared, SharedArena, block, grid, thread};
 
 use super::network;
 use crate::segsort::segments::Picks;
 use crate::sort::key::{Key, Order};
 use crate::sort::spread::{Extremes, Spread};
-use crate::sort::tile::for_each_held;
-
-/// The keys that a thread holds.
-const ROWS: usize = 16;
+use crate::sort::tile::{Column, Rows};
 
 /// The keys in a window. An odd number puts the threads' windows in different banks.
 const WINDOW: usize = 15;
@@ -56,7 +53,7 @@ struct Memory<K> {
 }
 
 impl<K: Key> Kernel for BlockSort<K> {
-    const THREADS: u32 = if K::BITS == 32 { 1024 } else { 768 };
+    const THREADS: u32 = if K::BITS == 32 { 1024 } else { 896 };
 
     fn threads(&self) -> u32 {
         self.threads
@@ -69,22 +66,33 @@ impl<K: Key> Kernel for BlockSort<K> {
     #[inline(always)]
     fn run(self) {
         let memory = Self::layout(&mut SharedArena::dynamic(), self.threads);
-        self.picks.for_each_of_block(|number, segment| {
-            let keys = GlobalMut::new(self.keys.address_of(segment.begin), segment.items());
+        let places = self.picks.places();
+        let mut place = places.start + u64::from(block::index());
+        let mut keys = self.keys_at(place, places.end);
+
+        while place < places.end {
             let fits = keys.len() <= (self.threads * Self::KEYS_PER_THREAD).into();
-            let is_sorted = keys.len() < 2 || (fits && self.sort(keys, memory));
-            if !is_sorted && thread::index() == 0 {
-                self.left_over
-                    .write(self.left_over_count.fetch_add(0, 1), number);
+            let rows = Rows::new(
+                if fits { keys.len() as u32 } else { 0 },
+                Self::KEYS_PER_THREAD,
+            );
+            let held = rows.load(keys.read_only(), K::ZERO);
+            // Finding the next segment takes as long as loading this one, so the two overlap.
+            let next = self.keys_at(place + u64::from(grid::blocks()), places.end);
+
+            if !(fits && self.sort(keys, rows, held, next, memory)) && thread::index() == 0 {
+                let end = self.left_over_count.fetch_add(0, 1);
+                self.left_over.write(end, self.picks.number(place));
             }
             block::sync();
-        });
+            (place, keys) = (place + u64::from(grid::blocks()), next);
+        }
     }
 }
 
 impl<K: Key> BlockSort<K> {
     /// A block sorts up to this many keys for each of its threads.
-    pub const KEYS_PER_THREAD: u32 = ROWS as u32;
+    pub const KEYS_PER_THREAD: u32 = 16;
 
     /// The shared memory that a block of `threads` needs.
     pub fn shared_bytes_for(threads: u32) -> u32 {
@@ -101,49 +109,59 @@ impl<K: Key> BlockSort<K> {
         }
     }
 
-    /// Returns whether it succeeded.
     #[inline(always)]
-    fn sort(self, keys: GlobalMut<K>, memory: Memory<K>) -> bool {
-        let (len, warps) = (keys.len() as u32, self.threads / LANES);
-        let first = warp::index() * Self::KEYS_PER_THREAD * LANES + warp::lane();
-        let (mine, left) = (keys.skip(first.into()), len.saturating_sub(first));
-        let holds = |row: usize| (row as u32) * LANES < left;
+    fn keys_at(self, place: u64, end: u64) -> GlobalMut<K> {
+        let segment = self.picks.segment_or_empty(place, end);
+        GlobalMut::new(self.keys.address_of(segment.begin), segment.items())
+    }
 
-        // A copy of the first key stands in for missing ones, since it changes neither extreme.
-        let mut held = [keys.read(0); ROWS];
-        for_each_held::<ROWS>(&holds, |row| {
-            held[row] = mine.read(row as u64 * u64::from(LANES));
-        });
+    /// Sorts `keys`, whose bits the block holds. Returns whether it succeeded.
+    #[inline(always)]
+    fn sort(
+        self,
+        keys: GlobalMut<K>,
+        rows: Rows,
+        mut held: Column<K>,
+        next: GlobalMut<K>,
+        memory: Memory<K>,
+    ) -> bool {
+        let len = keys.len() as u32;
         memory.bins.write_vector(
             thread::index() * BINS_PER_THREAD as u32,
             &[0; BINS_PER_THREAD],
         );
-        let held = held.map(|bits| self.order.encode(bits));
 
-        let own_extremes = held.into_iter().fold(Extremes::IDENTITY, |so_far, key| {
-            Extremes::combine(so_far, [key; 2])
+        let mut own_extremes = Extremes::IDENTITY;
+        rows.for_each_held(|row| {
+            held[row] = self.order.encode(held[row]);
+            own_extremes = Extremes::combine(own_extremes, [held[row]; 2]);
         });
         let [least, greatest] =
-            block::reduce::<Extremes<K>>(own_extremes, warps, memory.extreme_slots);
-        if least == greatest {
+            block::reduce::<Extremes<K>>(own_extremes, self.threads / LANES, memory.extreme_slots);
+        if least >= greatest {
             return true;
         }
 
         let spread = Spread::new(least, greatest, self.threads * BINS_PER_THREAD as u32);
-        self.scatter_by_bin(&held, holds, spread, memory);
+        self.scatter_by_bin(rows, &held, spread, memory);
         if warp::index() == 0 {
             memory.keys.write(len + warp::lane(), K::MAX);
         }
+        block::prefetch(
+            next.read_only()
+                .take((self.threads * Self::KEYS_PER_THREAD).into()),
+        );
         block::sync();
 
         let is_sorted = self.sort_nearly_sorted(memory.keys, len);
         if is_sorted {
-            for_each_held::<ROWS>(&holds, |row| {
+            let (sorted, own) = (
+                memory.keys.skip(rows.first()),
+                keys.skip(rows.first().into()),
+            );
+            rows.for_each_held(|row| {
                 let offset = row as u32 * LANES;
-                mine.write(
-                    offset.into(),
-                    self.order.decode(memory.keys.read(first + offset)),
-                );
+                own.write(offset.into(), self.order.decode(sorted.read(offset)));
             });
         }
         is_sorted
@@ -151,15 +169,9 @@ impl<K: Key> BlockSort<K> {
 
     /// A counting sort by bin, into shared memory.
     #[inline(always)]
-    fn scatter_by_bin(
-        self,
-        held: &[K; ROWS],
-        holds: impl Fn(usize) -> bool,
-        spread: Spread,
-        memory: Memory<K>,
-    ) {
-        let mut tags = [0; ROWS];
-        for_each_held::<ROWS>(&holds, |row| {
+    fn scatter_by_bin(self, rows: Rows, held: &Column<K>, spread: Spread, memory: Memory<K>) {
+        let mut tags: Column<u32> = [0; _];
+        rows.for_each_held(|row| {
             let bin = spread.bin(held[row]);
             tags[row] = bin << RANK_BITS | memory.bins.fetch_add(bin, 1);
         });
@@ -170,7 +182,7 @@ impl<K: Key> BlockSort<K> {
             memory.count_slots,
         );
         block::sync();
-        for_each_held::<ROWS>(&holds, |row| {
+        rows.for_each_held(|row| {
             let (bin, rank) = (tags[row] >> RANK_BITS, tags[row] % (1 << RANK_BITS));
             memory.keys.write(memory.bins.read(bin) + rank, held[row]);
         });

@@ -79,12 +79,26 @@ impl<K: Key, V: Item> Hand<K, V> {
     /// Shows `shown` to another lane, and keeps either `own` or the card shown in return.
     #[inline(always)]
     fn trade(own: Card<K>, shown: Card<K>, flip: u32, keeps_lesser: bool) -> Card<K> {
-        let slot = if size_of::<V>() == 0 {
-            0
-        } else {
-            warp::shuffle_xor(shown.1, flip)
-        };
-        let other = (warp::shuffle_xor(shown.0, flip), slot);
+        let key = warp::shuffle_xor(shown.0, flip);
+        if size_of::<V>() == 0 && K::BITS == 32 {
+            // The hardware has one instruction for this.
+            return (
+                if keeps_lesser {
+                    own.0.min(key)
+                } else {
+                    own.0.max(key)
+                },
+                0,
+            );
+        }
+        let other = (
+            key,
+            if size_of::<V>() == 0 {
+                0
+            } else {
+                warp::shuffle_xor(shown.1, flip)
+            },
+        );
         if Self::precedes(other, own) == keeps_lesser {
             other
         } else {

@@ -3,7 +3,7 @@
 use warpladder_device::warp::LANES;
 use warpladder_device::{Kernel, shared, thread};
 
-use crate::segsort::segments::{Picks, Segment};
+use crate::segsort::segments::Picks;
 use crate::sort::runs::Runs;
 
 /// Lists the huge segments as the runs of one onesweep. One block runs it.
@@ -24,11 +24,7 @@ impl Kernel for ListHuge {
         let slots = shared![u64; Self::THREADS / LANES];
         let places = self.picks.places();
         let place = places.start + u64::from(thread::index());
-        let segment = if place < places.end {
-            self.picks.segments.get(self.picks.number(place))
-        } else {
-            Segment::EMPTY
-        };
+        let segment = self.picks.segment_or_empty(place, places.end);
         self.runs.list(
             (places.end - places.start) as u32,
             segment.begin,

@@ -3,7 +3,7 @@
 //! | Items | Who sorts them | How |
 //! | --- | --- | --- |
 //! | up to 16 | a thread | a sorting network in registers |
-//! | up to 512 | 2 to 32 lanes | that network, then bitonic merges by shuffles |
+//! | up to 256, or 512 with values | 2 to 32 lanes | that network, then bitonic merges by shuffles |
 //! | up to 16,384, without values | a block | one scatter into tiny bins, then networks |
 //! | up to a thousandth of the input | a block | the radix sort of `shared` |
 //! | more | many blocks | onesweep |

@@ -41,7 +41,7 @@ pub struct WarpSort<K, V> {
 impl<K: Key, V: Item> Kernel for WarpSort<K, V> {
     const THREADS: u32 = WARPS * LANES;
     const RESIDENT_BLOCKS: u32 = match size_of::<K>() + size_of::<V>() {
-        4 => 8,
+        4 => 6,
         8 => 5,
         _ => 4,
     };
@@ -58,13 +58,15 @@ impl<K: Key, V: Item> Kernel for WarpSort<K, V> {
             stage.skip(warp::index() * ROWS * ROW_STRIDE),
         );
 
-        let mut lanes = LANES;
+        let mut lanes = (Self::MOST_ITEMS / WIDTH as u64) as u32;
+        let mut bin_starts = self.bin_starts;
         while lanes > 1 {
-            // A warp takes 2^bin segments at a time, with `lanes` lanes for each.
-            let bin = lanes.leading_zeros() - LANES.leading_zeros();
-            let end = self.bin_starts.read((bin + 1).into());
-            let mut place = self.bin_starts.read(bin.into())
-                + (u64::from(block::index() * WARPS + warp::index()) << bin);
+            let (per_warp, end) = (
+                u64::from(LANES >> lanes.trailing_zeros()),
+                bin_starts.read(1),
+            );
+            let mut place =
+                bin_starts.read(0) + u64::from(block::index() * WARPS + warp::index()) * per_warp;
             while place < end {
                 let own_place = place + u64::from(warp::lane() >> lanes.trailing_zeros());
                 let segment = if own_place < end {
@@ -73,16 +75,17 @@ impl<K: Key, V: Item> Kernel for WarpSort<K, V> {
                     Segment::EMPTY
                 };
                 self.sort(segment, lanes, rows, stage);
-                place += u64::from(grid::blocks() * WARPS) << bin;
+                place += u64::from(grid::blocks() * WARPS) * per_warp;
             }
-            lanes /= 2;
+            (lanes, bin_starts) = (lanes / 2, bin_starts.skip(1));
         }
     }
 }
 
 impl<K: Key, V: Item> WarpSort<K, V> {
-    /// The longest segment that a warp sorts.
-    pub const MOST_ITEMS: u64 = (ROWS * LANES) as u64;
+    /// The longest segment sorted here. Without values, [`BlockSort`](super::BlockSort) is faster
+    /// beyond 256 items.
+    pub const MOST_ITEMS: u64 = if size_of::<V>() == 0 { 256 } else { 512 };
 
     #[inline(always)]
     fn layout(arena: &mut SharedArena) -> (Shared<u64>, Stage<K, V>) {

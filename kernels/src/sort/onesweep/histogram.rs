@@ -98,16 +98,12 @@ pub fn count_digits<K: Key>(
     }
     block::sync();
 
-    // Bits outside the range are cleared, so that a narrow last digit needs no mask of its own.
-    let in_range = K::MAX >> (K::BITS - (bits.end - bits.start));
     let mut differing = K::ZERO;
     for_each_key(keys, order, |key| {
         differing = differing | (key ^ first);
-        let digits = (key >> bits.start) & in_range;
-        for place in 0..K::BITS / DIGIT_BITS {
-            let value = BitRange::all::<K>().digit(place, DIGIT_BITS).of(digits);
-            counts.skip(place * RADIX).atomic_add(value, 1);
-        }
+        bits.for_each_digit(key, |place, value| {
+            counts.skip(place * RADIX).atomic_add(value, 1)
+        });
     });
     block::sync();
     differing

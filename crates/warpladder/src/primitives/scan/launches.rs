@@ -169,7 +169,7 @@ impl<Op: Operator> Scanning<Op> {
             exclusive,
         } = self;
         let tiles = input.len().div_ceil(tuned::Scan::<Op>::TILE).max(1);
-        let kernel: tuned::Scan<Op> = tuned::Scan {
+        let kernel = tuned::Scan::<Op> {
             input,
             output,
             total,

@@ -40,8 +40,15 @@ pub(crate) fn fit_tile(
 
 /// Onesweep's tile for `len` pairs: smaller where there would be too few to fill the device.
 pub(crate) fn onesweep_shape<K: Key, V: Item>(work: &Work<'_>, len: u64) -> Shape {
+    // Lone 32-bit keys are bound by ranking, which two blocks overlap better: 5.13 ms against 5.25 for
+    // 2^28 on an H100. Wider pairs are bound by their stores, which one large tile makes longer.
+    let blocks = if size_of::<K>() + size_of::<V>() == 4 {
+        2
+    } else {
+        1
+    };
     let most = Shape {
-        threads: Pass::<K, V>::THREADS,
+        threads: Pass::<K, V>::THREADS / blocks,
         items_per_thread: Pass::<K, V>::ROWS,
     };
     let shape = fit_tile(

@@ -21,6 +21,8 @@ use crate::stream::Work;
 /// One bucket may hold this fraction of the keys before its block would finish long after the rest.
 const LARGEST_BUCKET_SHARE: u32 = 1024;
 
+const PARTITION_THREADS_PER_PART: u32 = 4;
+
 /// How an input is cut into groups of buckets.
 #[derive(Clone, Copy)]
 pub(super) struct TopDigits<K> {
@@ -60,8 +62,12 @@ impl<K: Key> TopDigits<K> {
         })
     }
 
-    fn partition_tile_len(work: &Work<'_>) -> u32 {
-        let mut tile_len = work.tuning.partition_threads * Partition::<K>::ROWS;
+    /// A tile writes one run of keys to each part, and every run costs a read of the sector that it
+    /// starts in. So more parts call for larger tiles; with fewer, more blocks overlap better.
+    fn partition_tile_len(self, work: &Work<'_>) -> u32 {
+        let threads = (PARTITION_THREADS_PER_PART << self.group_bits)
+            .clamp(RADIX, work.tuning.partition_threads);
+        let mut tile_len = threads * Partition::<K>::ROWS;
         while Partition::<K>::shared_bytes_for(tile_len) > work.info.shared_bytes_per_block {
             tile_len /= 2;
         }
@@ -83,7 +89,7 @@ impl<K: Key> TopDigits<K> {
         } = self;
         let (wide_len, buckets) = (u64::from(len), groups << group_bits);
         let step = |name| entry::<K, NoValue>(&SORT, name);
-        let tile_len = Self::partition_tile_len(work);
+        let tile_len = self.partition_tile_len(work);
         let fallback_shape = onesweep_shape::<K, NoValue>(work, wide_len);
 
         let (spread, plan, onesweep, finish) = work.zeroed(|work| {
