@@ -33,7 +33,7 @@ pub fn run(Args { arguments }: &Args) -> Result<()> {
     );
     let bench = cmd!(
         shell,
-        "cargo run --release --package warpladder-cli {features...} -- bench {arguments...}"
+        "cargo run --profile bundle --package warpladder-cli {features...} -- bench {arguments...}"
     );
     // The benchmark has explained its own failure; only its status is left to pass on.
     exit(Command::from(bench).status()?.code().unwrap_or(1))

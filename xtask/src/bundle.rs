@@ -13,8 +13,13 @@ const SIZE_LIMIT: u64 = 40_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also prebuild the peers for this architecture; sm_90 is always built
-    #[arg(long, value_name = "sm_NN")]
+    /// The architectures to build the peers for
+    #[arg(
+        long,
+        value_name = "sm_NN",
+        default_value = "sm_90",
+        value_delimiter = ','
+    )]
     arch: Vec<String>,
     /// Leave the test executables out
     #[arg(long)]
@@ -127,19 +132,14 @@ fn build_executables(shell: &Shell, with_tests: bool) -> Result<Vec<File>> {
     Ok(artifacts.map(place).collect())
 }
 
-fn build_peers(more_archs: &[String]) -> Result<Vec<File>> {
+fn build_peers(archs: &[String]) -> Result<Vec<File>> {
     if !warpladder_peers::can_build() {
         eprintln!("peers: skipped, no nvcc on the PATH");
         return Ok(Vec::new());
     }
     let cache = warpladder_peers::cache_folder()?;
     let mut files = Vec::new();
-    for arch in more_archs
-        .iter()
-        .map(String::as_str)
-        .filter(|&arch| arch != "sm_90")
-        .chain(["sm_90"])
-    {
+    for arch in archs {
         for source in warpladder_peers::ALL {
             for from in source.build(&cache, arch, |step| eprintln!("{step}"))? {
                 let to = Path::new("peers").join(from.strip_prefix(&cache)?);

@@ -26,7 +26,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     cmd!(
         shell,
-        "cargo run --release --package warpladder-cli -- bench --device sim"
+        "cargo run --profile bundle --package warpladder-cli -- bench --device sim"
     )
     .run()?;
     Ok(())

@@ -65,10 +65,10 @@ fn segsort(id: String, lengths: Lengths, carry: Carry) -> Workload {
     };
     // A thread takes too long over a long segment, and a block is wasted on a short one.
     let (naive_keys, shared_keys) = match lengths {
-        Lengths::Uniform(..=32) => (1 << 22, 1 << 22),
+        Lengths::Uniform(..=32) => (1 << 20, 1 << 20),
         Lengths::Uniform(..=2048) => (1 << 22, KEYS),
         Lengths::Uniform(_) => (1 << 14, KEYS),
-        Lengths::Pareto => (1 << 16, 1 << 22),
+        Lengths::Pareto => (1 << 16, 1 << 20),
     };
     let rungs = [
         Rung::new(Variant::Naive).up_to(naive_keys),
