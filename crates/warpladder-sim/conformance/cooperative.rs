@@ -6,7 +6,7 @@ impl Forms {
     /// Each thread updates its own word, first in global and then in shared memory.
     pub fn atomics(&mut self) {
         let forms = "add.u32 add.s32 add.u64 add.f32 add.f64 add.noftz.f16x2 min.u32 min.s32 min.u64 min.s64 max.u32 max.s32 \
-                     max.u64 max.s64 inc.u32 dec.u32 and.b32 or.b64 xor.b32 exch.b32 exch.b64 cas.b32 cas.b64";
+                     max.u64 max.s64 inc.u32 dec.u32 and.b32 or.b64 xor.b32 exch.b32 exch.b64 cas.b32 cas.b64 cas.b16 add.noftz.f16";
         for (form, space) in forms
             .split_whitespace()
             .flat_map(|form| ["global", "shared"].map(|space| (form, space)))

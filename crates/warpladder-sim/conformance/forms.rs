@@ -11,6 +11,8 @@ pub enum Agreement {
     Exact,
     /// Exact, but any NaN of two words stands for any other.
     Doubles,
+    /// Exact in the low 16 bits.
+    LowHalf,
     /// Floats of 32 or 64 bits, within `absolute + relative * |answer|`.
     Within {
         wide: bool,
@@ -213,6 +215,17 @@ impl Forms {
         }
         self.add("setp.lt.ftz.f32", "pred", &["f32"; 2]);
         self.add("set.lt.u32.f32", "u32", &["f32"; 2]);
+        for (half, pair) in [("f16", "f16x2"), ("bf16", "bf16x2")] {
+            // ptxas 13.0 leaves out the zero extension of the f16 result.
+            self.add(&format!("set.le.{half}.{half}"), half, &[half; 2])
+                .agreement = Agreement::LowHalf;
+            self.add(&format!("set.ltu.{pair}.{pair}"), pair, &[pair; 2]);
+            self.add(&format!("set.gt.u32.{pair}"), "u32", &[pair; 2]);
+            let code = format!(
+                "setp.ge.{pair} rp|q, a32, b32; selp.b32 o0, 1, 0, rp; selp.b32 o1, 1, 0, q;"
+            );
+            self.code(&format!("setp.ge.{pair}"), &[pair; 2], &code);
+        }
         self.add("set.ge.or.f32.s32", "f32", &["s32", "s32", "pred"]);
         for logic in ["and", "or", "xor"] {
             let code = format!(
@@ -288,6 +301,16 @@ impl Forms {
             .within(-1022, -19);
         self.add("tanh.approx.f32", "f32", &["f32"])
             .within(-126, -11);
+        for (op, ty, absolute, relative) in [
+            ("ex2.approx", "f16", -24, -9),
+            ("tanh.approx", "f16", -10, -99),
+            ("ex2.approx.ftz", "bf16", -126, -7),
+            ("tanh.approx", "bf16", -8, -99),
+        ] {
+            let code = format!("{op}.{ty} r16, a16; cvt.f32.{ty} o0, r16;");
+            self.code(&format!("{op}.{ty}"), &[ty], &code)
+                .within(absolute, relative);
+        }
     }
 
     fn conversions(&mut self) {
@@ -328,6 +351,10 @@ impl Forms {
                 convert(&format!(".{round}i"), float, float);
             }
             convert(&format!(".{round}i.ftz"), "s32", "f32");
+            for integer in ["s32", "u64"] {
+                convert(&format!(".{round}"), "bf16", integer);
+                convert(&format!(".{round}i"), integer, "bf16");
+            }
             convert(&format!(".{round}.ftz"), "f32", "f64");
         }
         for (to, from) in [
@@ -350,6 +377,7 @@ impl Forms {
             .into_iter()
             .for_each(|modifiers| convert(modifiers, "tf32", "f32"));
         convert(".ftz", "f64", "f32");
+        convert(".rn", "bf16", "f64");
     }
 }
 

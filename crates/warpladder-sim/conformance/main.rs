@@ -205,10 +205,10 @@ fn simulate_pattern(pattern: &Pattern) -> Outcome<u64> {
 }
 
 fn canonical(agreement: Agreement, answer: Answer) -> Answer {
-    if agreement == Agreement::Doubles && f64::from_bits(answer as u64).is_nan() {
-        Answer::MAX
-    } else {
-        answer
+    match agreement {
+        Agreement::Doubles if f64::from_bits(answer as u64).is_nan() => Answer::MAX,
+        Agreement::LowHalf => answer & 0xffff,
+        _ => answer,
     }
 }
 

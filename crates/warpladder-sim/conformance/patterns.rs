@@ -12,12 +12,15 @@ pub struct Pattern {
 /// The element for a lane.
 type Layout = fn(u32) -> Option<u32>;
 
-const LAYOUTS: [(&str, Layout); 11] = [
+const LAYOUTS: [(&str, Layout); 14] = [
     ("consecutive", Some),
     ("shifted", |lane| Some(lane + 1)),
     ("broadcast", |_| Some(5)),
     ("pairs", |lane| Some(lane / 2)),
     ("halves-alike", |lane| Some(lane % 16)),
+    ("pairs-in-conflict", |lane| Some(lane / 2 * 4)),
+    ("alternate-pairs", |lane| Some(lane / 4 * 16 + lane % 2 * 3)),
+    ("one-half", |lane| (lane < 16).then_some(2 * lane)),
     ("stride-2", |lane| Some(2 * lane)),
     ("stride-3", |lane| Some(3 * lane)),
     ("stride-32", |lane| Some(32 * lane)),
