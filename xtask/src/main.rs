@@ -1,6 +1,7 @@
 //! Project automation: `cargo xtask --help`.
 
 mod bench;
+mod book;
 mod bundle;
 mod ci;
 mod driver;
@@ -20,6 +21,8 @@ enum Task {
     /// Verify and time every variant: on the GPU if there is one, else counted on the simulator
     #[command(disable_help_flag = true)]
     Bench(bench::Args),
+    /// Build the book into target/book, and check its links
+    Book(book::Args),
     /// Build the tests, the command and the peers into dist/, for a GPU machine with no Rust
     Bundle(bundle::Args),
     /// Run the checks that need nothing but Rust
@@ -35,6 +38,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::Book(args) => book::run(&args),
         Task::Bundle(args) => bundle::run(&args),
         Task::Ci(args) => ci::run(&args),
         Task::Examples(args) => examples::run(&args),
