@@ -1,7 +1,11 @@
-//! Each primitive on eight numbers. Name one, or none for all.
+//! Each primitive, and some of their parts, on eight numbers. Name one, or none for all.
 
-use warpladder::{Device, Error, Galaxy, KMeans, Points, Result, op};
+use lessons::lanes::{RankByBallots, ShuffleSteps};
+use warpladder::{Device, Error, Galaxy, KMeans, Points, Program, Result, SEGMENT_BINS, op};
 use warpladder::{ReduceOptions, ScanOptions, SegmentSortOptions, Segments, SortOptions, Variant};
+use warpladder_device::{GlobalMut, Kernel};
+
+static KERNELS: Program = Program::new(lessons::PTX);
 
 fn reduce(device: &Device) -> Result<()> {
     let items = device.upload(&[3u32, 1, 7, 0, 4, 1, 6, 3])?;
@@ -75,6 +79,63 @@ fn rounding(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// Runs one warp on four rows of 32, the first of which starts with the eight numbers.
+fn one_warp<K: Kernel>(
+    device: &Device,
+    name: &'static str,
+    kernel: fn(GlobalMut<u32>) -> K,
+) -> Result<Vec<u32>> {
+    let mut rows = device.zeros(4 * 32)?;
+    rows.slice_mut(..8)?.copy_from(&[3, 1, 7, 0, 4, 1, 6, 3])?;
+    let kernel = kernel(rows.slice_mut(..)?.as_global_mut());
+    // SAFETY: each caller gives its kernel's name, and each lane keeps to its own column.
+    unsafe { device.launch(&KERNELS, name, 1, kernel)? };
+    rows.to_vec()
+}
+
+fn shuffles(device: &Device) -> Result<()> {
+    let rows = one_warp(device, "shuffle_steps", |rows| ShuffleSteps { rows })?;
+    for (name, row) in ["at first", "down by 1", "down by 2", "down by 4"]
+        .iter()
+        .zip(rows.chunks(32))
+    {
+        println!("{name:9} {:2?}", &row[..8]);
+    }
+    Ok(())
+}
+
+fn ballots(device: &Device) -> Result<()> {
+    let rows = one_warp(device, "rank_by_ballots", |rows| RankByBallots { rows })?;
+    println!("lane  digit  01234567  rank");
+    for lane in 0..8 {
+        let (digit, peers, rank) = (rows[lane], rows[32 + lane], rows[64 + lane]);
+        let mark = |other: u32| if peers >> other & 1 == 1 { 'x' } else { '.' };
+        let peers: String = (0..8).map(mark).collect();
+        println!("{lane:4}  {digit:5}  {peers}  {rank:4}");
+    }
+    Ok(())
+}
+
+fn bins(device: &Device) -> Result<()> {
+    let offsets = [0u32, 3, 903, 905, 945, 952, 955, 1555, 1615];
+    let (mut list, mut starts) = (device.zeros(8)?, device.zeros(SEGMENT_BINS + 1)?);
+    device.bin_segments(Segments::host_csr(&offsets), 1615, &mut list, &mut starts)?;
+
+    let len = |&segment: &u64| offsets[segment as usize + 1] - offsets[segment as usize];
+    println!("lengths {:?}", [0, 1, 2, 3, 4, 5, 6, 7].map(|it| len(&it)));
+    let list = list.to_vec()?;
+    for (bin, ends) in starts.to_vec()?.windows(2).enumerate() {
+        let lengths: Vec<_> = list[ends[0] as usize..ends[1] as usize]
+            .iter()
+            .map(len)
+            .collect();
+        if !lengths.is_empty() {
+            println!("bin {bin}  {lengths:?}");
+        }
+    }
+    Ok(())
+}
+
 type Example = fn(&Device) -> Result<()>;
 
 const EXAMPLES: &[(&str, Example)] = &[
@@ -85,6 +146,9 @@ const EXAMPLES: &[(&str, Example)] = &[
     ("kmeans", kmeans),
     ("galaxy", galaxy),
     ("rounding", rounding),
+    ("shuffles", shuffles),
+    ("ballots", ballots),
+    ("bins", bins),
 ];
 
 fn main() -> Result<()> {

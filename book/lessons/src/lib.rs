@@ -3,6 +3,7 @@
 #![no_std]
 
 pub mod first;
+pub mod lanes;
 pub mod machine;
 
 /// Every kernel of this crate.
@@ -13,10 +14,12 @@ pub const PTX: &str = include_str!("../lessons.ptx");
 mod entries {
     use warpladder_device::entry;
 
-    use crate::{first, machine};
+    use crate::{first, lanes, machine};
 
     entry!("square", first::Square);
     entry!("square_unguarded", first::SquareUnguarded);
+    entry!("shuffle_steps", lanes::ShuffleSteps);
+    entry!("rank_by_ballots", lanes::RankByBallots);
     entry!("branch", machine::Branch);
     entry!("gather", machine::Gather);
     entry!("reverse", machine::Reverse);

@@ -279,9 +279,13 @@ fn draw_actors(svg: &mut Svg, top: f32, actors: &BTreeMap<u32, [BTreeSet<u32>; 2
     };
     let writers = actors.values().filter(|[_, writes]| !writes.is_empty());
     let in_order = writers.map(|[_, writes]| mean(writes)).is_sorted();
+    // One that folds a run of its own stands under that run.
+    let all_reads = actors.values().flat_map(|[reads, _]| reads);
+    let folds_runs =
+        all_reads.is_sorted_by(|a, b| a < b) && actors.values().all(|[reads, _]| reads.len() > 1);
 
     for (actor, [reads, writes]) in actors {
-        let among_reads = writes.is_empty() || !reads.is_empty() && !in_order;
+        let among_reads = writes.is_empty() || !reads.is_empty() && (!in_order || folds_runs);
         let x = mean(if among_reads { reads } else { writes }).max(least_x);
         least_x = x + ACTOR.0 + 2.0;
         for &index in reads {
