@@ -4,6 +4,7 @@ mod array;
 mod commands;
 mod device;
 mod message;
+mod mpi;
 mod npy;
 mod number;
 mod read;

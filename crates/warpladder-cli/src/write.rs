@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::array::{Array, with_values};
+use crate::mpi::Job;
 use crate::npy::{self, Raw};
 
 #[derive(clap::Args)]
@@ -23,6 +24,14 @@ pub struct WriteOptions {
 }
 
 impl WriteOptions {
+    /// The options of one rank, if the file's name holds `{rank}`. Only the first rank prints.
+    pub fn of_rank(&self, job: &dyn Job) -> Option<Self> {
+        Some(Self {
+            output: Some(job.own_path(self.output.as_deref()?)?),
+            json: self.json && job.rank() == 0,
+        })
+    }
+
     /// Writes `result` as numbers, or `report`, which holds it and more, as JSON.
     pub fn write(&self, result: &Array, report: &impl Serialize) -> Result<()> {
         match self.output.as_deref().filter(|path| *path != "-") {

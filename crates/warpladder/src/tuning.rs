@@ -17,8 +17,7 @@ pub struct Tuning {
     pub kmeans_matrix_bytes: u64,
     /// The most shared memory for a fused k-means block's tallies.
     pub kmeans_tally_bytes: u32,
-    /// How far ahead the k-means screen prefetches, in percent of the points in flight.
-    pub kmeans_prefetch_percent: u32,
+
     /// The grid of the k-means kernels that loop over the points, in threads per multiprocessor.
     pub kmeans_threads_per_multiprocessor: u32,
     /// The tile of the shared reduce and scan.
@@ -85,11 +84,11 @@ impl Default for Tuning {
             },
             key_sorter_up_to_len: 16384,
             huge_segment_over_len: 32768,
-            galaxy_blocks_per_multiprocessor: 16,
+            galaxy_blocks_per_multiprocessor: 64,
             kmeans_part_points: 1 << 29,
             kmeans_matrix_bytes: 256 << 20,
             kmeans_tally_bytes: 32 << 10,
-            kmeans_prefetch_percent: 30,
+
             kmeans_threads_per_multiprocessor: 2048,
             scratch_fill: None,
         }

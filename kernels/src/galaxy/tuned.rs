@@ -22,6 +22,8 @@ use super::{Galaxies, Star, gap};
 
 /// The columns of a tile, and the threads of a block.
 const TILE: u32 = 128;
+/// The values that a column takes in shared memory: two 16-byte loads.
+const PADDED: u32 = 8;
 
 /// Sums the squared gaps in an equal share of the tiles per block, with `ROWS` rows per thread.
 #[repr(C)]
@@ -35,11 +37,11 @@ pub struct Strips<const ROWS: usize = 8> {
 
 impl<const ROWS: usize> Kernel for Strips<ROWS> {
     const THREADS: u32 = TILE;
-    const RESIDENT_BLOCKS: u32 = 4;
+    const RESIDENT_BLOCKS: u32 = 3;
 
     #[inline(always)]
     fn run(self) {
-        let columns = shared![f32; TILE * 6];
+        let columns = shared![f32; TILE * PADDED];
         let slots = shared![f64; TILE / LANES];
 
         let (tiles, block) = (Self::tiles(self.galaxies.len), u64::from(block::index()));
@@ -87,7 +89,7 @@ impl<const ROWS: usize> Strips<ROWS> {
         let mut sum = 0.0;
         for tile in tiles {
             let start = tile * u64::from(TILE);
-            columns.write_vector(t * 6, &galaxies.star(start + u64::from(t), scale));
+            columns.write_vector(t * PADDED, &galaxies.star(start + u64::from(t), scale));
             block::sync();
             let count = galaxies.len.saturating_sub(start).min(TILE.into());
             let sums = Self::sum_tile(&rows, columns, count as u32);
@@ -111,20 +113,14 @@ impl<const ROWS: usize> Strips<ROWS> {
     #[inline(always)]
     fn sum_tile(rows: &[Star; ROWS], columns: Shared<f32>, count: u32) -> [f32; ROWS] {
         let mut sums = [0.0; ROWS];
-        let mut add = |column: &Star| {
+        for column in 0..count {
+            let mut padded = [0.0; PADDED as usize];
+            columns.read_vector(column * PADDED, &mut padded);
+            let [x, y, z, u, v, w, ..] = padded;
             for (row, sum) in rows.iter().zip(&mut sums) {
-                let gap = gap(row, column, fast_root);
+                let gap = gap(row, &[x, y, z, u, v, w], fast_root);
                 *sum = gap.fma(gap, *sum);
             }
-        };
-        // Four columns fill six 16-byte loads.
-        for four in 0..count / 4 {
-            let mut stars = [[0.0; 6]; 4];
-            columns.read_vector(four * 24, stars.as_flattened_mut());
-            stars.iter().for_each(&mut add);
-        }
-        for column in count - count % 4..count {
-            add(&columns.cast::<Star>().read(column));
         }
         sums
     }

@@ -132,7 +132,7 @@ impl<T: Float> Kernel for SumPieces<T> {
     }
 }
 
-/// Adds up each cluster's pieces, with one warp for each cluster and column.
+/// Adds up each cluster's pieces, with a team of lanes for each cluster and column.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FoldPieces {
@@ -148,6 +148,8 @@ pub struct FoldPieces {
     pub layout: Totals,
     /// The places in a run.
     pub run: u32,
+    /// The lanes in a team: a power of two, up to 32.
+    pub team: u32,
 }
 
 impl Kernel for FoldPieces {
@@ -160,13 +162,12 @@ impl Kernel for FoldPieces {
             totals,
             layout,
             run,
+            team,
             ..
         } = self;
-        let (cluster, column) = cell(grid::thread_index() / u64::from(LANES), layout.width);
-        if cluster >= layout.clusters.into() {
-            return;
-        }
-        let (start, end) = (starts.read(cluster), starts.read(cluster + 1));
+        let (cluster, column) = cell(grid::thread_index() >> team.trailing_zeros(), layout.width);
+        let start = starts.get(cluster).unwrap_or(0);
+        let end = starts.get(cluster + 1).unwrap_or(start);
         let runs = if start < end {
             (end - 1) / run + 1 - start / run
         } else {
@@ -174,9 +175,9 @@ impl Kernel for FoldPieces {
         };
         let first =
             (u64::from(start / run) + cluster) * u64::from(layout.width) + u64::from(column);
-        let sum = sum_column(self.pieces.skip(first), runs, layout.width.into());
+        let sum = sum_column(self.pieces.skip(first), runs, layout.width.into(), team);
 
-        if warp::lane() == 0 {
+        if warp::lane().is_multiple_of(team) && cluster < layout.clusters.into() {
             totals.write(layout.sum(cluster as u32, column), sum);
             if column == 0 {
                 totals.write(layout.count(cluster as u32), (end - start).into());
@@ -209,6 +210,7 @@ impl Kernel for FoldRows {
                 self.rows.skip(column),
                 (self.rows.len() / width) as u32,
                 width,
+                LANES,
             );
             if warp::lane() == 0 {
                 self.sums.write(column, sum);
@@ -217,22 +219,25 @@ impl Kernel for FoldRows {
     }
 }
 
-/// Sums `count` values that lie `stride` apart. Only lane 0 gets the result.
+/// Sums `count` values that lie `stride` apart, in each `team` of lanes. All 32 lanes must call it.
 #[inline(always)]
-fn sum_column(values: Global<f64>, count: u32, stride: u64) -> f64 {
-    const IN_FLIGHT: u32 = 8;
-    let mut sum = 0.0;
-    for round in 0..count.div_ceil(IN_FLIGHT * LANES) {
-        let mut loaded = [0.0; IN_FLIGHT as usize];
-        for (i, value) in loaded.iter_mut().enumerate() {
-            let row = (round * IN_FLIGHT + i as u32) * LANES + warp::lane();
+fn sum_column(values: Global<f64>, count: u32, stride: u64, team: u32) -> f64 {
+    const IN_FLIGHT: usize = 8;
+    let (mut sum, mut row) = (0.0, warp::lane() & (team - 1));
+    while row < count {
+        let mut loaded = [0.0; IN_FLIGHT];
+        for value in &mut loaded {
             if row < count {
                 *value = values.read(u64::from(row) * stride);
             }
+            row += team;
         }
         sum += loaded.iter().sum::<f64>();
     }
-    warp::reduce::<Sum<f64>>(sum)
+    for step in 0..team.trailing_zeros() {
+        sum += warp::shuffle_xor(sum, 1 << step);
+    }
+    sum
 }
 
 /// Moves each center to the mean of its points. A center that has none stays.

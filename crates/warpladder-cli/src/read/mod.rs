@@ -70,6 +70,17 @@ impl ReadOptions {
 
     /// One point per row, with at least one row and one column, and every value finite.
     pub fn points(&self, path: &Path) -> Result<Array> {
+        let points = self.points_or_none(path)?;
+        ensure!(
+            points.values.len() > 0,
+            "{}: there are no points",
+            name(path)
+        );
+        Ok(points)
+    }
+
+    /// Like [`points`](Self::points), but a .npy file of no rows will do, since it has a width.
+    pub fn points_or_none(&self, path: &Path) -> Result<Array> {
         in_file(path, |source| {
             let array = self.array(source, Wanted::AllColumns)?;
             let (shape, width) = (&array.shape, array.width());
@@ -77,7 +88,10 @@ impl ReadOptions {
                 shape.len() <= 2,
                 "points need one row each, but the array has the shape {shape:?}"
             );
-            ensure!(array.values.len() > 0, "there are no points");
+            ensure!(
+                array.values.len() > 0 || (shape.len() == 2 && width > 0),
+                "there are no points"
+            );
             with_values!(&array.values, values => check_finite(values, width))?;
             Ok(Array::table(array.values, width))
         })

@@ -7,6 +7,7 @@ mod devices;
 mod fold;
 mod galaxy;
 mod kmeans;
+mod mpi;
 mod output;
 mod run;
 mod sort;

@@ -46,8 +46,6 @@ pub struct Screening<T> {
     pub duels: List<[u32; 3]>,
     /// Receives the points that may have more.
     pub open: List<u32>,
-    /// How many points ahead to prefetch.
-    pub ahead: u32,
 }
 
 /// Screens one point per thread, in [`Stages`] of `STEPS` by `TILES`, on architecture `SM`.
@@ -80,7 +78,6 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
             1
         };
 
-        self.prefetch();
         let mut slacks = [Slack::default(); ROWS];
         let mut points = if LONG {
             [[[0; 2]; ROWS]; STEPS]
@@ -245,26 +242,5 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
             }
         }
         labels.assign(sure, label);
-    }
-
-    /// Has the L2 cache fetch this block's labels, and the start of a later block's points.
-    #[inline(always)]
-    fn prefetch(self) {
-        let Screening {
-            points,
-            labels,
-            ahead,
-            ..
-        } = self.0;
-        labels.labels.prefetch(grid::thread_index());
-        let later = points
-            .values
-            .skip((grid::thread_index() + u64::from(ahead)) * u64::from(points.width));
-        let per_line = 128 / size_of::<T>() as u32;
-        for line in 0..Self::STAGES.chunk() / per_line {
-            later
-                .take(points.width.into())
-                .prefetch((line * per_line).into());
-        }
     }
 }

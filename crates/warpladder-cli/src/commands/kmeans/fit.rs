@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use warpladder::{Device, KMeans, Points, Progress, Real};
 use warpladder_oracle::kmeans as oracle;
 
 use super::{Args, Data};
 use crate::device::{Choice, Work, fast_simulator};
 use crate::message::note;
+use crate::mpi::Job;
 use crate::number::{Exact, Number};
 
 /// Of n x d x k x restarts, which an iteration of every run goes through.
@@ -28,14 +29,19 @@ pub struct Fit<T> {
 }
 
 impl Args {
-    pub(super) fn fit<T: Number + Real>(&self, data: &Data<T>) -> Result<Fit<T>> {
+    pub(super) fn fit<T: Number + Real>(
+        &self,
+        data: &Data<T>,
+        job: Option<&dyn Job>,
+    ) -> Result<Fit<T>> {
         match self.device[..] {
+            [Choice::Cpu] if job.is_some() => bail!("--mpi needs a GPU or --device sim"),
             [Choice::Cpu] => self.fit_on_host(data),
-            _ => self.fit_on_devices(data, &self.open_devices(data.points.len())?),
+            _ => self.fit_on_devices(data, &self.open_devices(data.points.len(), job)?, job),
         }
     }
 
-    fn open_devices(&self, values: usize) -> Result<Vec<Device>> {
+    fn open_devices(&self, values: usize, job: Option<&dyn Job>) -> Result<Vec<Device>> {
         let count = self.device.len();
         ensure!(
             count <= MOST_DEVICES,
@@ -53,6 +59,13 @@ impl Args {
             limits: SIMULATOR_LIMITS,
         };
         let open = |choice: &Choice| {
+            // The ranks on one machine take its GPUs in turn.
+            let choice = match (choice, job.map(|job| (job, Device::cuda_count()))) {
+                (Choice::Auto, Some((job, Ok(gpus @ 1..)))) => {
+                    Choice::Cuda(job.local_rank() % gpus)
+                }
+                _ => *choice,
+            };
             let device = choice
                 .open(fast_simulator())?
                 .context("--device cpu cannot be part of a list")?;
@@ -66,6 +79,7 @@ impl Args {
         &self,
         data: &Data<T>,
         devices: &[Device],
+        job: Option<&dyn Job>,
     ) -> Result<Fit<T>> {
         let (d, n) = (data.dimensions, data.points.len() / data.dimensions);
         let start = |shard: usize| n * shard / devices.len() * d;
@@ -90,7 +104,9 @@ impl Args {
                           changed,
                           ..
                       }| {
-            if last_report.get().elapsed() >= PROGRESS_INTERVAL {
+            if job.is_none_or(|job| job.rank() == 0)
+                && last_report.get().elapsed() >= PROGRESS_INTERVAL
+            {
                 last_report.set(Instant::now());
                 note(format!(
                     "run {restart} of {}, iteration {iteration}: inertia {inertia:?}, {changed} labels changed",
@@ -107,6 +123,9 @@ impl Args {
             .on_progress(&report);
         if let Some(centers) = &data.initial_centers {
             kmeans = kmeans.initial_centers(centers);
+        }
+        if let Some(job) = job {
+            kmeans = kmeans.exchange(job);
         }
         let fit = kmeans.fit_shards(&shards)?;
         Ok(Fit {

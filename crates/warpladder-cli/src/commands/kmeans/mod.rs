@@ -3,9 +3,9 @@
 mod fit;
 mod plot;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::value_parser;
 use serde::Serialize;
 use warpladder::{Real, Variant};
@@ -13,6 +13,7 @@ use warpladder::{Real, Variant};
 use crate::array::{Array, Values};
 use crate::device::{Choice, variant_parser};
 use crate::message::{counted, note};
+use crate::mpi::{self, Job};
 use crate::number::{DType, Number};
 use crate::read::{self, ReadOptions};
 use crate::write::{self, WriteOptions};
@@ -22,7 +23,8 @@ const EXAMPLES: &str = "\
 Examples:
   warpladder kmeans iris.csv --columns 0-3 -k 3 --restarts 10 --plot iris.svg
   warpladder kmeans points.npy -k 256 -o labels.npy --centers centers.npy
-  warpladder kmeans points.npy -k 8 --init start.npy --device cuda:0,cuda:1 --json";
+  warpladder kmeans points.npy -k 8 --init start.npy --device cuda:0,cuda:1 --json
+  mpirun -n 4 warpladder kmeans --mpi 'part-{rank}.npy' -k 8 -o 'labels-{rank}.npy'";
 
 /// Cluster points by k-means, and give each point's cluster
 #[derive(clap::Args)]
@@ -71,6 +73,10 @@ pub struct Args {
         help_heading = "Device"
     )]
     device: Vec<Choice>,
+
+    /// Be one rank of an MPI job. Each rank reads FILE with its number in place of {rank}
+    #[arg(long, help_heading = "Device")]
+    mpi: bool,
 
     #[command(flatten)]
     output: WriteOptions,
@@ -124,25 +130,56 @@ impl Args {
         {
             bail!("k-means works in f32 or f64, not {dtype}");
         }
-        let points = self.input.points(&self.file)?;
+        if !self.mpi {
+            return self.cluster(&self.file, self.input.points(&self.file)?, None);
+        }
+        mpi::run(|job| {
+            let file = (job.own_path(&self.file))
+                .context("with --mpi each rank reads its own points, so FILE must hold {rank}")?;
+            self.cluster(&file, self.input.points_or_none(&file)?, Some(job))
+        })
+    }
+
+    fn cluster(&self, file: &Path, points: Array, job: Option<&dyn Job>) -> Result<()> {
         match points.values {
-            Values::F32(_) => self.cluster::<f32>(points),
-            _ => self.cluster::<f64>(points),
+            Values::F32(_) => self.cluster_as::<f32>(file, points, job),
+            _ => self.cluster_as::<f64>(file, points, job),
         }
     }
 
-    fn cluster<T: Number + Real>(&self, points: Array) -> Result<()> {
-        let data = self.load::<T>(points)?;
-        let fit = self.fit(&data)?;
-        self.write(&data, fit)
+    fn cluster_as<T: Number + Real>(
+        &self,
+        file: &Path,
+        points: Array,
+        job: Option<&dyn Job>,
+    ) -> Result<()> {
+        let data = self.load::<T>(file, points)?;
+        let is_first = job.is_none_or(|job| job.rank() == 0);
+        ensure!(
+            !(is_first && self.plot.is_some() && data.points.is_empty()),
+            "--plot draws the points of rank 0, which has none"
+        );
+        let mut fit = self.fit(&data, job)?;
+        if is_first {
+            self.describe(&data, &fit)?;
+        }
+
+        let own_output = job.and_then(|job| self.output.of_rank(job));
+        if let Some(job) = job.filter(|_| own_output.is_none()) {
+            fit.labels = job.gather_labels(fit.labels);
+        }
+        match own_output.as_ref().or(is_first.then_some(&self.output)) {
+            Some(output) => write_result(output, fit, data.dimensions),
+            None => Ok(()),
+        }
     }
 
-    fn load<T: Number>(&self, points: Array) -> Result<Data<T>> {
+    fn load<T: Number>(&self, file: &Path, points: Array) -> Result<Data<T>> {
         let dimensions = points.width();
         let points = points
             .values
             .into_vec()
-            .map_err(|error| error.context(read::name(&self.file)))?;
+            .map_err(|error| error.context(read::name(file)))?;
         let Some(path) = &self.init else {
             return Ok(Data {
                 points,
@@ -176,13 +213,14 @@ impl Args {
         })
     }
 
-    fn write<T: Number + Real>(&self, data: &Data<T>, fit: Fit<T>) -> Result<()> {
+    /// Everything but the result: notes, the plot and the centers.
+    fn describe<T: Number + Real>(&self, data: &Data<T>, fit: &Fit<T>) -> Result<()> {
         let Fit {
             inertia,
             iterations,
             converged,
             ..
-        } = fit;
+        } = *fit;
         let ending = if converged {
             "converged after"
         } else {
@@ -199,25 +237,24 @@ impl Args {
             ));
         }
         if let Some(path) = &self.plot {
-            let svg = plot::draw(data, &fit)?;
+            let svg = plot::draw(data, fit)?;
             write::to_file(path, |file| file.write_all(svg.as_bytes()))?;
         }
-        let (centers, labels) = (
-            &Array::table(fit.centers, data.dimensions),
-            &Array::list(fit.labels),
-        );
         if let Some(path) = &self.centers {
-            write::save(path, centers)?;
+            write::save(path, &Array::table(fit.centers.clone(), data.dimensions))?;
         }
-        self.output.write(
-            labels,
-            &Report {
-                inertia,
-                iterations,
-                converged,
-                centers,
-                labels,
-            },
-        )
+        Ok(())
     }
+}
+
+fn write_result<T: Number>(output: &WriteOptions, fit: Fit<T>, dimensions: usize) -> Result<()> {
+    let labels = &Array::list(fit.labels);
+    let report = Report {
+        inertia: fit.inertia,
+        iterations: fit.iterations,
+        converged: fit.converged,
+        centers: &Array::table(fit.centers, dimensions),
+        labels,
+    };
+    output.write(labels, &report)
 }

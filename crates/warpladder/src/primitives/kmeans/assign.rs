@@ -167,11 +167,6 @@ impl<T: Real> Labeling<T> {
             items: work.scratch(len),
             len: counters.skip(1),
         };
-        let ahead = work.info.multiprocessors
-            * K::RESIDENT_BLOCKS
-            * K::THREADS
-            * work.tuning.kmeans_prefetch_percent
-            / 100;
         let screen = K::new(Screening {
             points,
             frame,
@@ -180,7 +175,6 @@ impl<T: Real> Labeling<T> {
             labels,
             duels,
             open,
-            ahead,
         });
         work.launch_threads(Entry::new(program, name, T::SUFFIX), len, screen)?;
 

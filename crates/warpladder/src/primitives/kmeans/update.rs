@@ -68,7 +68,11 @@ pub(super) fn total_by_sorting<T: Real>(
     work.launch_threads(typed::<T>("kmeans_sum_pieces"), squares.len(), sum)?;
 
     let pieces = pieces.read_only();
+    let team = (looping_threads(work) / (clusters * width))
+        .next_power_of_two()
+        .min(LANES.into()) as u32;
     let fold = FoldPieces {
+        team,
         pieces,
         starts,
         changed,
@@ -78,7 +82,7 @@ pub(super) fn total_by_sorting<T: Real>(
     };
     work.launch_threads(
         untyped("kmeans_fold_pieces"),
-        clusters * width * u64::from(LANES),
+        clusters * width * u64::from(team),
         fold,
     )?;
 

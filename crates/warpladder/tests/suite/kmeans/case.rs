@@ -24,7 +24,7 @@ impl Noise {
         (self.0 ^ self.0 >> 29) as i64 as f64 / 2f64.powi(63)
     }
 
-    fn below(&mut self, end: usize) -> usize {
+    pub fn below(&mut self, end: usize) -> usize {
         (self.next().abs() * end as f64) as usize % end
     }
 }

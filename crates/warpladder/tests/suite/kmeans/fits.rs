@@ -1,13 +1,15 @@
-//! Whole fits. In `f64` and on blobs no near-tie flips, so they must follow the oracle step by step.
+//! Whole fits.
 
 use std::cell::RefCell;
 
 use anyhow::ensure;
+use proptest::sample::select;
 use warpladder::{Clustering, KMeans, Points, Tuning, Variant};
 use warpladder_oracle::kmeans::{Fit, Settings, fit};
 
-use super::case::blobs;
-use crate::harness::{Machine, Outcome, Rig};
+use super::case::{Case, Kind, Noise, Value, blobs};
+use super::one_step::{check_labels, inertia_error};
+use crate::harness::{Machine, Outcome, Rig, property};
 
 pub fn options(settings: &Settings) -> KMeans<'_, f64> {
     let options = (KMeans::new(settings.k)
@@ -57,6 +59,77 @@ pub fn with_empty_clusters(points: &[f64], d: usize, k: usize) -> Settings {
     }
 }
 
+/// A flipped near-tie sends a fit down another path, so this checks what holds on any path.
+#[test]
+fn any_fit_on_any_split_is_consistent() -> Outcome {
+    fn check<T: Value>(case: &Case, variant: Variant) -> Outcome {
+        let (rig, d, (points, centers)) = (case.rig()?, case.d, case.data::<T>());
+        let (placed, mut noise) = (rig.place(&points, case.offset)?, Noise(case.seed));
+        let mut cuts = [
+            0,
+            noise.below(2 * case.n).min(case.n),
+            noise.below(2 * case.n).min(case.n),
+            case.n,
+        ];
+        cuts.sort_unstable();
+        let shard =
+            |cuts: &[usize]| Points::new(placed.slice().slice(cuts[0] * d..cuts[1] * d)?, d);
+        let shards: Vec<_> = cuts.windows(2).map(shard).collect::<Result<_, _>>()?;
+
+        let options = KMeans::new(case.k)
+            .variant(variant)
+            .seed(case.seed)
+            .max_iterations(2);
+        let is_seeded = case.k < 8 && case.seed.is_multiple_of(2);
+        let fit = if is_seeded {
+            options
+        } else {
+            options.initial_centers(&centers)
+        }
+        .fit_shards(&shards)?;
+
+        let labels = fit.labels()?;
+        // Means of a lattice are no longer exact.
+        let rounded = Case {
+            kind: Kind::Uniform,
+            ..case.clone()
+        };
+        let exact: f64 = check_labels(&rounded, &points, &fit.centers, &labels)?
+            .iter()
+            .sum();
+        let error = |inertia| inertia_error::<T>(case, inertia);
+        ensure!(
+            (fit.inertia - exact).abs() <= error(exact),
+            "the inertia is not {exact:e}: {fit:?}"
+        );
+        ensure!(
+            fit.inertia_history
+                .is_sorted_by(|&a, &b| b - error(b) <= a + error(a)),
+            "the inertia rose: {fit:?}"
+        );
+        let empty = (0..case.k as u32)
+            .filter(|cluster| !labels.contains(cluster))
+            .count();
+        ensure!(
+            fit.empty_clusters == empty,
+            "{empty} clusters are empty: {fit:?}"
+        );
+        Ok(())
+    }
+    property(
+        |draw| (Case::any(draw, 6_000), select(&Variant::ALL[..])),
+        |(case, variant), _| {
+            if case.is_f64 {
+                check::<f64>(case, *variant)
+            } else {
+                check::<f32>(case, *variant)
+            }
+        },
+    )
+    .map(drop)
+}
+
+/// In `f64` and on these blobs no near-tie flips, so a fit must follow the oracle step by step.
 #[test]
 fn every_option_has_the_oracles_effect() -> Outcome {
     let rig = Rig::new()?;

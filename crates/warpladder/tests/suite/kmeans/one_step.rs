@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use warpladder::{KMeans, LloydStep, Points, Variant};
-use warpladder_oracle::kmeans::{nearest, squared_distance, verify_label, verify_means};
+use warpladder_oracle::kmeans::{Precision, nearest, squared_distance, verify_label, verify_means};
 
 use super::case::{Case, Kind, Noise, Value};
 use crate::harness::{Machine, Outcome, Reached, Rig, only_on_the_simulator, property, simulator};
@@ -66,12 +66,19 @@ fn check<T: Value>(case: &Case, variant: Variant, reached: &Reached) -> Outcome 
 
     let exact: f64 = check_labels(case, &points, &centers, &labels)?.iter().sum();
     verify_means(&points, d, &labels, (&centers, &moved), 1024)?;
-    let allowed = T::distance_error(exact, d + 4) + (case.n * d) as f64 * f64::EPSILON * exact;
+    let allowed = inertia_error::<T>(case, exact);
     ensure!(
         (inertia - exact).abs() <= allowed,
         "the inertia is {inertia:e}, not {exact:e}"
     );
     Ok(())
+}
+
+/// Up to four distances are added in `T`, and the rest of the sum is in `f64`.
+pub fn inertia_error<T: Value>(case: &Case, inertia: f64) -> f64 {
+    let terms = (case.n * case.d) as f64;
+    T::distance_error(inertia, case.d + 4)
+        + terms * (f64::EPSILON * inertia + <T as Precision>::MIN_POSITIVE)
 }
 
 fn check_predict<T: Value>(
@@ -172,7 +179,7 @@ fn the_variants_settle_near_ties_alike() -> Outcome {
 }
 
 /// Two centers, each a hair off an `f16` value in the direction that fools the screen most. Center
-/// 0 is the nearer to the point, but after rounding center 1 leads by nearly all of their slack.
+/// 0 is the nearer to the point, but after rounding center 1 leads by most of the doubt.
 #[test]
 fn the_screen_survives_roundings_that_all_point_one_way() -> Outcome {
     let (rig, ulp) = (Rig::new()?, 2f32.powi(-10));
