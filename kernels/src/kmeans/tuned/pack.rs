@@ -88,7 +88,7 @@ impl Slack {
 pub struct Stages {
     /// A chunk's columns, in products.
     pub steps: u32,
-    /// A group's centers, in products: 2, 4, 8 or 16.
+    /// A group's centers, in products: 4, 8 or 16.
     pub tiles: u32,
 }
 

@@ -8,7 +8,7 @@
 use warpladder_device::math::Float;
 use warpladder_device::tensor::{self, Quarter};
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Kernel, Shared, grid, shared};
+use warpladder_device::{Global, Kernel, Shared, block, shared, thread};
 
 use super::duels::List;
 use super::leaders::{Leaders, Podium, merge_rows};
@@ -78,7 +78,7 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
             1
         };
 
-        let mut slacks = [Slack::default(); ROWS];
+        let mut slacks = [0.0; ROWS];
         let mut points = if LONG {
             [[[0; 2]; ROWS]; STEPS]
         } else {
@@ -91,11 +91,7 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
             let mut scores = [[[0.0; 2]; ROWS]; TILES];
             for chunk in 0..chunks {
                 if LONG {
-                    slacks = if chunk == 0 {
-                        [Slack::default(); ROWS]
-                    } else {
-                        slacks
-                    };
+                    slacks = if chunk == 0 { [0.0; ROWS] } else { slacks };
                     points = self.load_points(chunk, &mut slacks);
                 }
                 let stage = stages.advance();
@@ -140,12 +136,18 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
     /// The point in one of this quad's rows.
     #[inline(always)]
     fn point(row: u32) -> u32 {
-        grid::thread_index() as u32 / LANES * LANES + row * 8 + tensor::quad()
+        // `LONG` has no registers to keep the rows' addresses in.
+        let t = if LONG {
+            thread::index_afresh()
+        } else {
+            thread::index()
+        };
+        block::index() * THREADS + t / LANES * LANES + row * 8 + tensor::quad()
     }
 
-    /// Reads and rounds this lane's quarters of one chunk.
+    /// Reads and rounds this lane's quarters of one chunk, and adds to each row's slack.
     #[inline(always)]
-    fn load_points(self, chunk: u32, slacks: &mut [Slack; ROWS]) -> [[Quarter; ROWS]; STEPS] {
+    fn load_points(self, chunk: u32, slacks: &mut [f32; ROWS]) -> [[Quarter; ROWS]; STEPS] {
         if self.0.points.has_vectors() {
             self.load_by::<4>(chunk, slacks)
         } else {
@@ -157,11 +159,12 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
     fn load_by<const N: usize>(
         self,
         chunk: u32,
-        slacks: &mut [Slack; ROWS],
+        slacks: &mut [f32; ROWS],
     ) -> [[Quarter; ROWS]; STEPS] {
         let Screening { points, frame, .. } = self.0;
         let column = chunk * Self::STAGES.chunk() + tensor::place() * 4;
         let mut quarters = [[[0; 2]; ROWS]; STEPS];
+        let mut of_chunk = [Slack::default(); ROWS];
         for (step, quarters) in quarters.iter_mut().enumerate() {
             let further = step as u32 * tensor::DEPTH;
             let mut fours = [[T::ZERO; 4]; ROWS];
@@ -174,8 +177,11 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
             }
             let origin = frame.origin_at(u64::from(column) + u64::from(further));
             for row in 0..ROWS {
-                quarters[row] = slacks[row].round::<SM>(frame.convert(fours[row], origin));
+                quarters[row] = of_chunk[row].round::<SM>(frame.convert(fours[row], origin));
             }
+        }
+        for row in 0..ROWS {
+            slacks[row] += of_chunk[row].bound(points.width);
         }
         quarters
     }
@@ -200,18 +206,21 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
         scores: &mut [[[f32; 2]; ROWS]; TILES],
     ) {
         for (step, points) in points.iter().enumerate() {
-            let mut centers = [[0; 2]; TILES];
-            for (pair, centers) in centers.as_chunks_mut::<2>().0.iter_mut().enumerate() {
-                let vector = Self::STAGES.quarters(step as u32, pair as u32, warp::lane());
-                stage.read_vector(vector * 4, centers.as_flattened_mut());
+            for (batch, scores) in scores.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                let mut centers = [[0; 2]; 4];
+                for (pair, centers) in centers.as_chunks_mut::<2>().0.iter_mut().enumerate() {
+                    let vector =
+                        Self::STAGES.quarters(step as u32, (2 * batch + pair) as u32, warp::lane());
+                    stage.read_vector(vector * 4, centers.as_flattened_mut());
+                }
+                tensor::multiply_add::<SM, ROWS, 4>(points, &centers, scores);
             }
-            tensor::multiply_add::<SM, ROWS, TILES>(points, &centers, scores);
         }
     }
 
     /// Each lane takes one of its quad's rows, and labels or lists it.
     #[inline(always)]
-    fn decide(self, leaders: &[Leaders<TILES>; ROWS], slacks: &[Slack; ROWS]) {
+    fn decide(self, leaders: &[Leaders<TILES>; ROWS], slacks: &[f32; ROWS]) {
         let Screening {
             points,
             labels,
@@ -225,8 +234,8 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
             labels: [label, rival],
             rest,
         } = merge_rows(podiums, Podium::shuffle_xor, Podium::merge);
-        let bounds = core::array::from_fn(|row| slacks[row].bound(points.width));
-        let slack = merge_rows(bounds, warp::shuffle_xor, |a, b| a + b);
+
+        let slack = merge_rows(*slacks, warp::shuffle_xor, |a, b| a + b);
 
         // A true score is at least the screen's less the point's slack, and at most the screen's
         // plus the point's slack and twice the center's.

@@ -140,7 +140,7 @@ impl<'a, T: Real> KMeans<'a, T> {
     /// # Errors
     ///
     /// If there are no clusters or more than points, a value is NaN or infinite, or the values are
-    /// so far apart that their squared distances overflow.
+    /// so far apart or so close that their squared distances overflow or all vanish.
     pub fn fit(self, points: Points<'_, T>) -> Result<Clustering<T>> {
         self.fit_shards(&[points])
     }

@@ -54,7 +54,7 @@ impl<T: Real> Survey<T> {
     }
 
     /// The scale of a [`Frame`] that holds the points and `centers`, and so all later centers too.
-    /// Fails if their squared distances could overflow.
+    /// Fails if their squared distances could overflow, or would all vanish.
     pub(super) fn scale(&self, centers: &[T]) -> Result<T> {
         let offsets = centers
             .iter()
@@ -63,16 +63,23 @@ impl<T: Real> Survey<T> {
         let reach = offsets.fold(self.reach, |reach, offset| reach.max(offset.abs()));
 
         let largest = (2.0 * reach).powi(2) * self.mean.len() as f64;
-        if largest * 8.0 > T::MAX.into() || (largest * self.len as f64).is_infinite() {
-            let advice = if size_of::<T>() == 4 {
-                "use f64 or scale them down"
+        let refuse = |fate: &str, direction: &str| {
+            let or_widen = if size_of::<T>() == 4 {
+                "use f64 or "
             } else {
-                "scale them down"
+                ""
             };
-            return Err(Error::InvalidArgument(format!(
-                "the values lie up to {reach:.1e} from their mean, and their squared distances overflow {}; {advice}",
+            Err(Error::InvalidArgument(format!(
+                "the values lie up to {reach:.1e} from their mean, and their squared distances {fate} {}; \
+                 {or_widen}scale them {direction}",
                 T::SUFFIX
-            )));
+            )))
+        };
+        if largest * 8.0 > T::MAX.into() || (largest * self.len as f64).is_infinite() {
+            return refuse("overflow", "down");
+        }
+        if !centers.is_empty() && reach > 0.0 && largest < T::MIN_POSITIVE.into() {
+            return refuse("are too small for", "up");
         }
         let exponent = (Frame::<T>::REACH / reach)
             .log2()

@@ -169,7 +169,7 @@ impl Case {
                     }
             }
             Kind::Huge => noise.next() * far.powi(3),
-            Kind::Tiny => noise.next() / far.powi(3),
+            Kind::Tiny => noise.next() / far.powi(2),
         };
         let mut values: Vec<f64> = (0..(k + n) * d).map(&mut value).collect();
 

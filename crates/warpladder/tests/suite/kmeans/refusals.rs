@@ -28,6 +28,7 @@ fn bad_points_and_options_are_refused() -> Outcome {
             "point 1 is NaN or infinite",
         ),
         (&[0.0, 1e30], 1, two, "overflow f32; use f64"),
+        (&[0.0, 1e-30], 1, two, "too small for f32; use f64"),
         (good, 1, two.initial_centers(&[0.0, 1e30]), "overflow f32"),
         (
             good,
