@@ -1,10 +1,11 @@
 //! A GPU, real or simulated.
 
+use std::ffi::c_void;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::backend::simulator::{SimulatedQueue, Simulator};
-use crate::{Result, Stream, sim};
+use crate::backend::StreamOwner;
+use crate::{Result, Stream};
 
 /// A GPU or a simulator. It dereferences to its default [`Stream`], where the primitives are.
 ///
@@ -72,12 +73,16 @@ impl Device {
     }
 
     /// A simulated GPU with the simulator's default settings.
+    #[cfg(feature = "simulator")]
     pub fn simulator() -> Self {
-        Self::simulator_with(sim::Config::default())
+        Self::simulator_with(crate::sim::Config::default())
     }
 
     /// A simulated GPU of a chosen card, size, schedule and set of checks.
-    pub fn simulator_with(config: sim::Config) -> Self {
+    #[cfg(feature = "simulator")]
+    pub fn simulator_with(config: crate::sim::Config) -> Self {
+        use crate::backend::simulator::{SimulatedQueue, Simulator};
+
         let backend = Arc::new(Simulator::new(config));
         let queue = Box::new(SimulatedQueue::new(Arc::clone(&backend)));
         Self {
@@ -89,6 +94,33 @@ impl Device {
     pub fn new_stream(&self) -> Result<Stream> {
         let backend = Arc::clone(self.backend());
         Ok(Stream::new(Arc::clone(&backend), backend.new_queue()?))
+    }
+
+    /// Enqueues on a `CUstream` of the caller's, such as PyTorch's or cudarc's, in order with the
+    /// caller's own work on it. It must belong to this device's primary context.
+    ///
+    /// # Safety
+    ///
+    /// `handle` must be null, for the legacy default stream, or a stream that outlives the returned
+    /// one, its clones and its buffers.
+    pub unsafe fn adopt_stream(&self, handle: *mut c_void) -> Result<Stream> {
+        // SAFETY: the caller's promise.
+        unsafe { self.adopt(handle, None) }
+    }
+
+    /// # Safety
+    ///
+    /// `handle` must be a stream that lives at least as long as `owner` or the result does.
+    pub(crate) unsafe fn adopt(
+        &self,
+        handle: *mut c_void,
+        owner: Option<StreamOwner>,
+    ) -> Result<Stream> {
+        let backend = Arc::clone(self.backend());
+        // SAFETY: the caller's promise.
+        Ok(Stream::new(Arc::clone(&backend), unsafe {
+            backend.adopt_queue(handle, owner)
+        }?))
     }
 
     /// The bytes of global memory that are not allocated, by this program or any other.

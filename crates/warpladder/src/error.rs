@@ -82,6 +82,7 @@ pub enum Error {
     },
 
     /// The simulator found a fault, or could not run a kernel.
+    #[cfg(feature = "simulator")]
     #[error(transparent)]
     Simulator(#[from] warpladder_sim::Error),
 }

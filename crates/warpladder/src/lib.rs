@@ -15,7 +15,11 @@
 //! The primitives are methods of [`Stream`], and a [`Device`] stands for its default stream. They
 //! only enqueue work. Reading or dropping a [`Buffer`] waits for it.
 
+#![cfg_attr(not(any(feature = "cuda", feature = "simulator")), allow(dead_code))]
+
 mod backend;
+#[cfg(feature = "cuda")]
+mod cust_interop;
 mod device;
 mod error;
 mod memory;
@@ -26,6 +30,8 @@ mod tuning;
 
 pub mod op;
 
+#[cfg(feature = "cuda")]
+pub use cust_interop::Loan;
 pub use device::{Device, DeviceInfo};
 pub use error::{Error, Result};
 pub use memory::{Buffer, Download, Slice, SliceMut};
@@ -45,4 +51,5 @@ pub use stream::{Event, Stream};
 #[doc(hidden)]
 pub use tuning::{Shape, Tuning};
 pub use warpladder_device::{Item, Operator};
+#[cfg(feature = "simulator")]
 pub use warpladder_sim as sim;

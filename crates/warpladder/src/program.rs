@@ -1,9 +1,6 @@
 //! PTX text, and the kernels in it.
 
 use std::hash::{Hash, Hasher};
-use std::sync::OnceLock;
-
-use crate::Result;
 
 /// The PTX that `warpladder-build` made from a crate of kernels. Keep it in a `static`.
 ///
@@ -14,7 +11,8 @@ use crate::Result;
 /// A GPU compiles each kernel by itself when it is first used, so unused kernels cost nothing.
 pub struct Program {
     ptx: &'static str,
-    simulated: OnceLock<warpladder_sim::Module>,
+    #[cfg(feature = "simulator")]
+    simulated: std::sync::OnceLock<warpladder_sim::Module>,
 }
 
 impl Program {
@@ -22,12 +20,14 @@ impl Program {
     pub const fn new(ptx: &'static str) -> Self {
         Self {
             ptx,
-            simulated: OnceLock::new(),
+            #[cfg(feature = "simulator")]
+            simulated: std::sync::OnceLock::new(),
         }
     }
 
     /// Parsed once for all simulated devices, since tests make thousands of those.
-    pub(crate) fn simulated(&self) -> Result<&warpladder_sim::Module> {
+    #[cfg(feature = "simulator")]
+    pub(crate) fn simulated(&self) -> crate::Result<&warpladder_sim::Module> {
         if let Some(module) = self.simulated.get() {
             return Ok(module);
         }

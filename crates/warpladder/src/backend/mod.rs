@@ -2,9 +2,11 @@
 
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
+#[cfg(feature = "simulator")]
 pub(crate) mod simulator;
 
 use std::any::Any;
+use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -18,8 +20,28 @@ pub(crate) trait Backend: Send + Sync {
     fn allocate(&self, bytes: u64, purpose: &'static str) -> Result<u64>;
     /// No queue may still be using the allocation.
     fn free(&self, address: u64);
+    /// Whether `address` is memory of this GPU.
+    #[cfg(feature = "cuda")]
+    fn holds(&self, _address: u64) -> bool {
+        false
+    }
+    /// Gets a kernel ready, which its first launch would otherwise do.
+    fn load(&self, entry: Entry) -> Result<()>;
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
+    /// A queue on the caller's `CUstream`.
+    ///
+    /// # Safety
+    ///
+    /// `handle` must be a live stream for as long as the queue is. `owner` is dropped with it.
+    unsafe fn adopt_queue(
+        self: Arc<Self>,
+        handle: *mut c_void,
+        owner: Option<StreamOwner>,
+    ) -> Result<Box<dyn Queue>>;
 }
+
+/// Whatever keeps a CUDA stream alive.
+pub(crate) type StreamOwner = Arc<dyn Send + Sync>;
 
 /// Work that runs in order. Only `download` and `synchronize` wait for it.
 pub(crate) trait Queue: Send + Sync {
@@ -36,8 +58,13 @@ pub(crate) trait Queue: Send + Sync {
     /// Holds back later work until `marker`, which is from the same kind of back end, is reached.
     fn wait_for(&self, marker: &dyn Marker) -> Result<()>;
     fn synchronize(&self) -> Result<()>;
-    fn take_profiles(&self) -> Vec<warpladder_sim::Profile>;
-    fn raw_handle(&self) -> Option<*mut std::ffi::c_void>;
+    #[cfg(feature = "simulator")]
+    fn take_profiles(&self) -> Vec<warpladder_sim::Profile> {
+        Vec::new()
+    }
+    /// Whether work is being recorded into a CUDA graph instead of run.
+    fn is_capturing(&self) -> Result<bool>;
+    fn raw_handle(&self) -> Option<*mut c_void>;
 }
 
 pub(crate) struct Launch<'a> {

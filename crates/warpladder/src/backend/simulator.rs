@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use warpladder_sim::{self as sim, Config, Gpu, Profile};
 
-use super::{Backend, Launch, Marker, Queue, Transfer, lock};
+use super::{Backend, Launch, Marker, Queue, StreamOwner, Transfer, lock};
+use crate::program::Entry;
 use crate::{DeviceInfo, Error, Result};
 
 /// Older profiles are dropped, so that a program which never takes them does not grow.
@@ -62,6 +63,23 @@ impl Backend for Simulator {
     fn free(&self, address: u64) {
         let freed = lock(&self.gpu).free(address);
         debug_assert!(freed.is_ok(), "{address:#x} was not allocated");
+    }
+
+    fn load(&self, entry: Entry) -> Result<()> {
+        Ok(entry
+            .program
+            .simulated()?
+            .validate(&entry.name(), lock(&self.gpu).config().card)?)
+    }
+
+    unsafe fn adopt_queue(
+        self: Arc<Self>,
+        _: *mut std::ffi::c_void,
+        _: Option<StreamOwner>,
+    ) -> Result<Box<dyn Queue>> {
+        Err(Error::Unsupported(
+            "the simulator cannot use a CUDA stream".into(),
+        ))
     }
 
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
@@ -140,6 +158,10 @@ impl Queue for SimulatedQueue {
 
     fn synchronize(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn is_capturing(&self) -> Result<bool> {
+        Ok(false)
     }
 
     fn take_profiles(&self) -> Vec<Profile> {

@@ -1,6 +1,7 @@
 //! Device memory, and copies to, from and within it.
 
 mod buffer;
+mod foreign;
 mod slice;
 mod transfer;
 

@@ -1,6 +1,8 @@
 //! Work that runs in order.
 
 mod event;
+mod region;
+mod scratch;
 mod work;
 mod workspace;
 
@@ -11,7 +13,7 @@ pub(crate) use work::Work;
 use workspace::Workspace;
 
 use crate::backend::{Backend, Queue, lock};
-use crate::{DeviceInfo, Result, Tuning, sim};
+use crate::{DeviceInfo, Result, Tuning};
 
 /// A queue of work on a device, and the scratch memory that the work shares.
 ///
@@ -46,21 +48,10 @@ impl Stream {
         self.report_deferred_error()
     }
 
-    /// The bytes of scratch that the stream holds.
-    pub fn scratch_bytes(&self) -> u64 {
-        lock(&self.0.workspace).bytes()
-    }
-
-    /// Waits for the stream, and frees its scratch. The next call that needs some allocates again.
-    pub fn release_scratch(&self) -> Result<()> {
-        self.synchronize()?;
-        lock(&self.0.workspace).release(&*self.0.backend);
-        Ok(())
-    }
-
     /// The simulator's profile of each launch since the last call, up to the latest 4,096. A GPU
     /// gives none.
-    pub fn take_profiles(&self) -> Vec<sim::Profile> {
+    #[cfg(feature = "simulator")]
+    pub fn take_profiles(&self) -> Vec<crate::sim::Profile> {
         self.queue().take_profiles()
     }
 

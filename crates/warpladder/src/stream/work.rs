@@ -5,6 +5,7 @@
 //! other primitives; and running out of memory happens before any data has been touched.
 
 use std::mem::MaybeUninit;
+use std::thread::ThreadId;
 
 use warpladder_device::control::Control;
 use warpladder_device::{Global, GlobalMut, Kernel};
@@ -15,7 +16,7 @@ use crate::backend::{Launch, Queue, lock};
 use crate::program::Entry;
 use crate::{DeviceInfo, Error, Item, Program, Result, Stream, Tuning};
 
-const SCRATCH_ALIGNMENT: u64 = 256;
+pub(super) const SCRATCH_ALIGNMENT: u64 = 256;
 /// What the driver keeps of a multiprocessor's shared memory for each block.
 const RESERVED_SHARED_BYTES: u32 = 1024;
 const MOST_BLOCKS: u32 = i32::MAX as u32;
@@ -35,11 +36,20 @@ impl Stream {
     /// Runs `logic` as a rehearsal and then for real. It must ask for the same scratch both times.
     pub(crate) fn enqueue<R>(&self, logic: impl Fn(&mut Work<'_>) -> Result<R>) -> Result<R> {
         let mut workspace = lock(&self.0.workspace);
-        let mut rehearsal = Work::new(self.info(), &workspace, None);
-        logic(&mut rehearsal)?;
-        let needs = rehearsal.needs;
+        let is_own = |(thread, _): &(ThreadId, Needs)| *thread == std::thread::current().id();
+        let only_rehearses = workspace.rehearsals.iter().rposition(is_own);
+        let so_far = only_rehearses.map(|own| workspace.rehearsals[own].1.clone());
 
-        workspace.provide(needs, &*self.0.backend, self.queue())?;
+        let mut rehearsal = Work::new(self.info(), &workspace, None);
+        rehearsal.needs = so_far.unwrap_or_default();
+        let rehearsed = logic(&mut rehearsal)?;
+        let needs = rehearsal.needs;
+        if let Some(own) = only_rehearses {
+            workspace.rehearsals[own].1 = needs;
+            return Ok(rehearsed);
+        }
+
+        workspace.provide(&needs, &*self.0.backend, self.queue())?;
         logic(&mut Work::new(self.info(), &workspace, Some(self.queue())))
     }
 
@@ -116,7 +126,7 @@ impl<'a> Work<'a> {
 
     /// The words in which a kernel can leave an error, for whoever next waits for the stream.
     pub(crate) fn deferred_error(&mut self) -> GlobalMut<u64> {
-        self.needs.defers_error = true;
+        self.needs.error_bytes = size_of::<[u64; ERROR_WORDS]>() as u64;
         GlobalMut::new(self.workspace.error.address, ERROR_WORDS as u64)
     }
 
@@ -165,6 +175,9 @@ impl<'a> Work<'a> {
         }
 
         self.needs.launches += 1;
+        if let Some(entries) = &mut self.needs.entries {
+            entries.push(entry);
+        }
         let Some(queue) = self.queue.filter(|_| blocks > 0) else {
             return Ok(());
         };

@@ -84,3 +84,13 @@ pub(super) fn most_shared_bytes(device: Device) -> Option<u32> {
     let result = unsafe { sys::cuDeviceGetAttribute(&raw mut bytes, attribute, device.as_raw()) };
     (result == CUresult::CUDA_SUCCESS).then_some(bytes.cast_unsigned())
 }
+
+/// The context in which device memory was allocated, or `None` if `address` is not device memory.
+pub(super) fn context_of_memory(address: u64) -> Option<sys::CUcontext> {
+    let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT;
+    let mut context: sys::CUcontext = ptr::null_mut();
+    // SAFETY: the driver writes one handle, and does not follow the address.
+    let result =
+        unsafe { sys::cuPointerGetAttribute((&raw mut context).cast(), attribute, address) };
+    (result == CUresult::CUDA_SUCCESS).then_some(context)
+}

@@ -14,7 +14,7 @@ use cust::module::Module;
 use cust::sys;
 
 use self::driver::{Current, check, failed};
-use super::{Backend, Queue, lock};
+use super::{Backend, Queue, StreamOwner, lock};
 use crate::program::Entry;
 use crate::{DeviceInfo, Error, Result};
 
@@ -174,6 +174,27 @@ impl Backend for Cuda {
         // SAFETY: the address came from `allocate` and is no longer in use. This fails only once
         // the context is lost, and the memory with it.
         unsafe { sys::cuMemFree_v2(address) };
+    }
+
+    fn holds(&self, address: u64) -> bool {
+        self.enter()
+            .is_ok_and(|_current| driver::context_of_memory(address) == Some(self.context.as_raw()))
+    }
+
+    fn load(&self, entry: Entry) -> Result<()> {
+        let _current = self.enter()?;
+        self.function(entry).map(drop)
+    }
+
+    unsafe fn adopt_queue(
+        self: Arc<Self>,
+        handle: *mut std::ffi::c_void,
+        owner: Option<StreamOwner>,
+    ) -> Result<Box<dyn Queue>> {
+        // SAFETY: the caller's promise.
+        Ok(Box::new(unsafe {
+            queue::CudaQueue::adopt(self, handle.cast(), owner)
+        }?))
     }
 
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {

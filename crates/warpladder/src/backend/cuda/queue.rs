@@ -12,7 +12,7 @@ use cust::sys;
 use super::Cuda;
 use super::driver::{check, failed};
 use super::staging::{Pinned, Staging};
-use crate::backend::{Launch, Marker, Queue, Transfer, lock};
+use crate::backend::{Launch, Marker, Queue, StreamOwner, Transfer, lock};
 use crate::{Error, Result};
 
 /// The handle of a stream that is alive.
@@ -27,7 +27,7 @@ unsafe impl Sync for CudaStream {}
 pub(super) struct CudaQueue {
     stream: CudaStream,
     staging: Mutex<Staging>,
-    _owned: Stream,
+    _owner: Option<StreamOwner>,
     device: Arc<Cuda>,
 }
 
@@ -35,10 +35,33 @@ impl CudaQueue {
     pub(super) fn new(device: Arc<Cuda>) -> Result<Self> {
         let _current = device.enter()?;
         let owned = Stream::new(StreamFlags::DEFAULT, None).map_err(failed("create a stream"))?;
+        // SAFETY: the queue keeps the stream's owner.
+        unsafe { Self::adopt(device, owned.as_inner(), Some(Arc::new(owned))) }
+    }
+
+    /// # Safety
+    ///
+    /// `stream` must be alive for as long as the queue is.
+    pub(super) unsafe fn adopt(
+        device: Arc<Cuda>,
+        stream: sys::CUstream,
+        owner: Option<StreamOwner>,
+    ) -> Result<Self> {
+        let _current = device.enter()?;
+        let mut context = ptr::null_mut();
+        // SAFETY: the stream is alive, and the driver writes one handle.
+        check("find a stream's context", unsafe {
+            sys::cuStreamGetCtx(stream, &raw mut context)
+        })?;
+        if context != device.context.as_raw() {
+            return Err(Error::InvalidArgument(
+                "the stream is not in this device's primary context".into(),
+            ));
+        }
         Ok(Self {
-            stream: CudaStream(owned.as_inner()),
+            stream: CudaStream(stream),
             staging: Mutex::default(),
-            _owned: owned,
+            _owner: owner,
             device,
         })
     }
@@ -56,6 +79,12 @@ impl CudaQueue {
 
 impl Queue for CudaQueue {
     fn upload(&self, to: u64, from: &[u8]) -> Result<()> {
+        // A replay would copy whatever the staging memory held by then.
+        if self.is_capturing()? {
+            return Err(Error::Unsupported(
+                "host data cannot be captured in a graph; upload it first".into(),
+            ));
+        }
         let _current = self.device.enter()?;
         lock(&self.staging).upload(&self.device, self.stream, to, from)
     }
@@ -142,8 +171,13 @@ impl Queue for CudaQueue {
         })
     }
 
-    fn take_profiles(&self) -> Vec<warpladder_sim::Profile> {
-        Vec::new()
+    fn is_capturing(&self) -> Result<bool> {
+        let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is alive, and the driver writes one status.
+        self.call("ask about graph capture", |stream| unsafe {
+            sys::cuStreamIsCapturing(stream, &raw mut status)
+        })?;
+        Ok(status != sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
     }
 
     fn raw_handle(&self) -> Option<*mut c_void> {
