@@ -45,3 +45,6 @@ pub mod warp;
 pub use kernel::{Kernel, enter, trap};
 pub use memory::{Global, GlobalMut, Item, Shared, SharedArena};
 pub use operator::{Operator, Source};
+
+#[doc(hidden)]
+pub mod print;

@@ -1,5 +1,7 @@
 //! Owned device memory.
 
+mod named;
+
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
