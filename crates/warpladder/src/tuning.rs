@@ -9,17 +9,6 @@ use crate::{Error, Result};
 /// It serves this project's tests and benchmarks, and may change in any release.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
-    /// The tuned galaxy's grid, in blocks per multiprocessor.
-    pub galaxy_blocks_per_multiprocessor: u32,
-    /// k-means splits a device's points into parts of at most this many, to index them in 32 bits.
-    pub kmeans_part_points: u32,
-    /// The most that the naive k-means holds of its distance matrix.
-    pub kmeans_matrix_bytes: u64,
-    /// The most shared memory for a fused k-means block's tallies.
-    pub kmeans_tally_bytes: u32,
-
-    /// The grid of the k-means kernels that loop over the points, in threads per multiprocessor.
-    pub kmeans_threads_per_multiprocessor: u32,
     /// The tile of the shared reduce and scan.
     pub shared_shape: Shape,
     /// The tuned reduce's grid, in blocks per multiprocessor.
@@ -42,10 +31,8 @@ pub struct Tuning {
     pub bucket_len: u32,
     /// How much more than the average bucket a block can sort quickly.
     pub bucket_slack_percent: u32,
-    /// The threads in a block of a partition, halved until its tile fits the card.
+    /// The most threads in a block of a partition.
     pub partition_threads: u32,
-    /// How far ahead a partition prefetches, in thousandths of the L2 cache.
-    pub partition_prefetch_permille: u32,
     /// The tile of the radix sort that gives a segment one block, cut down like onesweep's.
     pub block_radix_shape: Shape,
     /// Segments of up to this many keys without values take the faster block sort.
@@ -56,40 +43,48 @@ pub struct Tuning {
     pub scratch_fill: Option<u8>,
 }
 
+/// The times that chose each value are in ms on an H100, for 2^28 random u32 unless they say
+/// otherwise. Each comparison is from one run.
 impl Default for Tuning {
     fn default() -> Self {
         Self {
+            // `warpladder bench --sweep` compares the others.
             shared_shape: Shape {
                 threads: 256,
                 items_per_thread: 4,
             },
-            reduce_blocks_per_multiprocessor: 3,
+            // 2: 0.343, 3: 0.341, 4: 0.340, 8: 0.340.
+            reduce_blocks_per_multiprocessor: 4,
+            // 64: 0.757, 96: 0.747, 128: 0.748. For u64: 1.462, 1.470, 1.475.
             scan_window: 96,
+            // 0: 0.876, 40: 0.801, 160: 0.771, 320: 0.980, with a window of 256.
             scan_prefetch_permille: 160,
+            // For 2^13 keys, one block: 0.027, onesweep: 0.037.
             one_block_up_to_len: 8192,
+            // For pairs, 384 x 32: 9.78, 768 x 24: 8.25, 768 x 32: 8.10.
             onesweep_shape: Shape {
                 threads: 768,
                 items_per_thread: 32,
             },
             onesweep_chain_tiles: u32::MAX,
+            // For pairs, 0: 8.06, 20: 8.04, 80: 8.26. For keys, 0: 5.40, 40: 5.13.
             onesweep_prefetch_permille: 20,
+            // Against onesweep, 2^20 keys: 0.063 and 0.063; 2^21 keys: 0.077 and 0.088.
             top_digits_from_len: 1 << 21,
+            // 4096: 3.70, 8192: 3.93. For 2^24 keys, 2048: 0.286, 4096: 0.282.
             bucket_len: 4096,
+            // 6: 3.73, 12: 3.70.
             bucket_slack_percent: 12,
+            // 256: 4.82, 512: 4.03, 1024: 3.84.
             partition_threads: 1024,
-            partition_prefetch_permille: 30,
+            // For segsort-16k, 256 threads: 1.74, 384: 1.51, 768: 1.55.
             block_radix_shape: Shape {
                 threads: 384,
                 items_per_thread: 32,
             },
+            // For segsort-16k, 8192: 2.11, 16384: 1.86. No block holds more.
             key_sorter_up_to_len: 16384,
             huge_segment_over_len: 32768,
-            galaxy_blocks_per_multiprocessor: 64,
-            kmeans_part_points: 1 << 29,
-            kmeans_matrix_bytes: 256 << 20,
-            kmeans_tally_bytes: 32 << 10,
-
-            kmeans_threads_per_multiprocessor: 2048,
             scratch_fill: None,
         }
     }

@@ -6,17 +6,16 @@ use warpladder_device::tile::WarpTile;
 use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Kernel, Operator, block, grid, shared, thread};
 
-const PARTIALS_PER_THREAD: u32 = 8;
+const WARPS: u32 = 16;
+const PARTIALS_PER_THREAD: u32 = 2;
+
+/// What a warp has in flight. On an H100, twice as much changed the time by under 0.2%.
+type Tile<Op> = WarpTile<Op, 16>;
 
 /// Folds the whole input with a few blocks for each multiprocessor.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Reduce<
-    Op: Operator,
-    const WARPS: u32 = 16,
-    const ROWS: usize = 16,
-    const BLOCKS: u32 = 2,
-> {
+pub struct Reduce<Op: Operator> {
     /// The items to fold.
     pub input: Global<Op::Input>,
     /// Scratch for one value per block.
@@ -29,12 +28,10 @@ pub struct Reduce<
     pub init: Op::Value,
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kernel
-    for Reduce<Op, WARPS, ROWS, BLOCKS>
-{
+impl<Op: Operator> Kernel for Reduce<Op> {
     const THREADS: u32 = WARPS * LANES;
     const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 {
-        BLOCKS
+        2
     } else {
         1
     };
@@ -67,11 +64,9 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32> Kerne
     }
 }
 
-impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
-    Reduce<Op, WARPS, ROWS, BLOCKS>
-{
+impl<Op: Operator> Reduce<Op> {
     /// The items that a block has in flight at once.
-    pub const TILE: u64 = WARPS as u64 * WarpTile::<Op, ROWS>::ITEMS;
+    pub const TILE: u64 = WARPS as u64 * Tile::<Op>::ITEMS;
 
     /// The largest grid.
     pub const MOST_BLOCKS: u32 = Self::THREADS * PARTIALS_PER_THREAD;
@@ -80,11 +75,11 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
     #[inline(always)]
     fn fold_strided(self) -> Op::Value {
         let mut total = Op::IDENTITY;
-        let mut start = Self::warp_in_grid() * WarpTile::<Op, ROWS>::ITEMS;
+        let mut start = Self::warp_in_grid() * Tile::<Op>::ITEMS;
         while start < self.input.len() {
-            let tile = WarpTile::<Op, ROWS>::load(self.input, start);
+            let tile = Tile::<Op>::load(self.input, start);
             let mut of_tile = tile.fold_vector(0);
-            for row in 1..WarpTile::<Op, ROWS>::ROWS {
+            for row in 1..Tile::<Op>::ROWS {
                 of_tile = Op::combine(of_tile, tile.fold_vector(row));
             }
             total = Op::combine(total, of_tile);
@@ -96,7 +91,7 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
     /// Each warp takes one unbroken run of the input, and folds every row before the next.
     #[inline(always)]
     fn fold_in_order(self) -> Op::Value {
-        let step = WarpTile::<Op, ROWS>::ITEMS;
+        let step = Tile::<Op>::ITEMS;
         let run = self
             .input
             .len()
@@ -107,8 +102,8 @@ impl<Op: Operator, const WARPS: u32, const ROWS: usize, const BLOCKS: u32>
 
         let mut total = Op::IDENTITY;
         while start < end {
-            let tile = WarpTile::<Op, ROWS>::load(self.input, start);
-            for row in 0..WarpTile::<Op, ROWS>::ROWS {
+            let tile = Tile::<Op>::load(self.input, start);
+            for row in 0..Tile::<Op>::ROWS {
                 total = Op::combine(total, warp::reduce::<Op>(tile.fold_vector(row)));
             }
             start += step;

@@ -2,6 +2,8 @@
 
 use warpladder_device::{Global, block, grid};
 
+use crate::sort::key::Key;
+
 /// Offsets of any of the four integer types. A negative one reads as too large to be valid.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -17,15 +19,11 @@ pub struct Offsets {
 impl Offsets {
     #[inline(always)]
     fn read(self, index: u64) -> u64 {
-        if self.is_wide {
-            return Global::<u64>::new(self.address, 0).read(index);
-        }
-        let narrow = Global::<u32>::new(self.address, 0).read(index);
-        if self.is_signed {
-            i64::from(narrow.cast_signed()).cast_unsigned()
-        } else {
-            narrow.into()
-        }
+        // Word by word and with no branch, so that several reads can be in flight at once.
+        let words = Global::<u32>::new(self.address, 0).skip(index << u32::from(self.is_wide));
+        let (low, high) = (words.read(0), words.read(self.is_wide.into()));
+        let sign = if self.is_signed { low.sign_mask() } else { 0 };
+        u64::from(if self.is_wide { high } else { sign }) << 32 | u64::from(low)
     }
 }
 
@@ -64,7 +62,8 @@ pub struct Segments {
 }
 
 impl Segments {
-    /// One segment of all the items, which needs no offsets in memory.
+    /// One segment of all the items, with no offsets in memory. Only [`Picks::for_each_of_block`]
+    /// reads it.
     pub fn whole(items: u64) -> Self {
         let none = Offsets {
             address: 0,
@@ -82,12 +81,6 @@ impl Segments {
     /// Segment number `index`.
     #[inline(always)]
     pub fn get(self, index: u64) -> Segment {
-        if self.begins.address == 0 {
-            return Segment {
-                begin: 0,
-                end: self.items,
-            };
-        }
         Segment {
             begin: self.begins.read(index),
             end: self.ends.read(index),
@@ -97,8 +90,9 @@ impl Segments {
     /// Where the segment after number `index` begins, or the buffer ends.
     #[inline(always)]
     pub fn next_begin(self, index: u64) -> u64 {
+        let begin = self.begins.read((index + 1).min(self.count - 1));
         if index + 1 < self.count {
-            self.begins.read(index + 1)
+            begin
         } else {
             self.items
         }
@@ -158,7 +152,15 @@ impl Picks {
         let places = self.places();
         let mut place = places.start + u64::from(block::index());
         while place < places.end {
-            visit(self.segments.get(self.number(place)));
+            let is_whole = self.segments.begins.address == 0;
+            visit(if is_whole {
+                Segment {
+                    begin: 0,
+                    end: self.segments.items,
+                }
+            } else {
+                self.segments.get(self.number(place))
+            });
             place += u64::from(grid::blocks());
         }
     }

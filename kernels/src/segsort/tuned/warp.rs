@@ -41,7 +41,7 @@ pub struct WarpSort<K, V> {
 impl<K: Key, V: Item> Kernel for WarpSort<K, V> {
     const THREADS: u32 = WARPS * LANES;
     const RESIDENT_BLOCKS: u32 = match size_of::<K>() + size_of::<V>() {
-        4 => 6,
+        4 => 7,
         8 => 5,
         _ => 4,
     };
@@ -102,19 +102,30 @@ impl<K: Key, V: Item> WarpSort<K, V> {
         let before_lane = (lane & (lanes - 1)) * WIDTH as u32;
         let left = (segment.items() as u32).saturating_sub(before_lane);
 
-        // Two lanes' keys make a row, and the first of the two says where it is.
+        // Two lanes' keys make a row, and the first of the two says where it is. An empty row points
+        // at the warp's first segment, so that every lane can load without a branch.
+        let anywhere = warp::shuffle_from(segment.begin, 0);
         if lane.is_multiple_of(2) {
-            let start = segment.begin + u64::from(before_lane);
+            let start = if left == 0 {
+                anywhere
+            } else {
+                segment.begin + u64::from(before_lane)
+            };
             rows.write(lane / 2, start << ROW_LEN_BITS | u64::from(left.min(LANES)));
         }
         warp::sync();
         let own_pair_in = |row: usize| {
             let word = rows.read(row as u32);
-            (lane < word as u32 % (1 << ROW_LEN_BITS))
-                .then(|| self.pairs.part((word >> ROW_LEN_BITS) + u64::from(lane), 0))
+            let holds = lane < word as u32 % (1 << ROW_LEN_BITS);
+            let index = (word >> ROW_LEN_BITS) + u64::from(if holds { lane } else { 0 });
+            (self.pairs.part(index, 0), holds)
         };
         let column = stage.skip(lane + lane / WIDTH as u32);
-        column.fill_rows::<WIDTH>(self.order, |row| row as u32 * ROW_STRIDE, own_pair_in);
+        column.fill_rows::<WIDTH>(
+            self.order,
+            |row| row as u32 * ROW_STRIDE,
+            |row| Some(own_pair_in(row).0),
+        );
         warp::sync();
 
         let first = lane * LANE_STRIDE;
@@ -132,8 +143,9 @@ impl<K: Key, V: Item> WarpSort<K, V> {
         warp::sync();
 
         for row in 0..WIDTH {
-            if let Some(own) = own_pair_in(row) {
-                own.write(0, self.order, column.read(row as u32 * ROW_STRIDE));
+            let ((own, holds), pair) = (own_pair_in(row), column.read(row as u32 * ROW_STRIDE));
+            if holds {
+                own.write(0, self.order, pair);
             }
         }
         warp::sync();

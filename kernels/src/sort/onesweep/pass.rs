@@ -192,12 +192,11 @@ impl<K: Key, V: Item> Pass<K, V> {
         }
     }
 
+    /// Starts fetching the keys of a tile that is soon to be taken, and this tile's values.
     #[inline(always)]
     fn prefetch(self, from: Columns<K, V>, piece: Piece) {
         let ahead = piece.start + u64::from(self.prefetch_distance);
-        if self.prefetch_distance > 0 {
-            block::prefetch(from.keys.read_only().skip(ahead).take(piece.len.into()));
-        }
+        block::prefetch(from.keys.read_only().skip(ahead).take(piece.len.into()));
         block::prefetch(
             from.values
                 .read_only()

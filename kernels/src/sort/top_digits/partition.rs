@@ -35,8 +35,6 @@ pub struct Partition<K> {
     pub shift: u32,
     /// and cut to this many bits.
     pub part_bits: u32,
-    /// How many keys ahead of its own tile a block fetches one into the cache.
-    pub prefetch_distance: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -133,10 +131,6 @@ impl<K: Key> Partition<K> {
         for_each_held::<ROWS>(&holds, |row| {
             keys[row] = mine.read(row as u64 * u64::from(LANES));
         });
-        if self.prefetch_distance > 0 {
-            let ahead = piece.start + u64::from(self.prefetch_distance);
-            block::prefetch(self.from.skip(ahead).take(piece.len.into()));
-        }
 
         // Each becomes the key's rank in its part, above the part itself.
         let mut tags = keys.map(&part_of);

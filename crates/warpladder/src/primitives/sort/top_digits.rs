@@ -165,7 +165,6 @@ impl<K: Key> TopDigits<K> {
             order,
             shift: group_bits,
             part_bits: RADIX.ilog2(),
-            prefetch_distance: work.prefetch_distance::<K>(work.tuning.partition_prefetch_permille),
         };
         let into_buckets = Partition {
             from: buffers.spare.keys.read_only(),
