@@ -39,6 +39,16 @@ pub struct Tuning {
     pub key_sorter_up_to_len: u64,
     /// A segment gets many blocks if it is longer than this, and than a thousandth of the input.
     pub huge_segment_over_len: u64,
+    /// The tuned galaxy's grid, in blocks per multiprocessor.
+    pub galaxy_blocks_per_multiprocessor: u32,
+    /// k-means splits a device's points into parts of at most this many, to index them in 32 bits.
+    pub kmeans_part_points: u32,
+    /// The most that the naive k-means holds of its distance matrix.
+    pub kmeans_matrix_bytes: u64,
+    /// The most shared memory for a fused k-means block's tallies.
+    pub kmeans_tally_bytes: u32,
+    /// The grid of the k-means kernels that loop over the points, in threads per multiprocessor.
+    pub kmeans_threads_per_multiprocessor: u32,
     /// Fills scratch with this byte before every call, to show that no kernel relies on it.
     pub scratch_fill: Option<u8>,
 }
@@ -85,6 +95,11 @@ impl Default for Tuning {
             // For segsort-16k, 8192: 2.11, 16384: 1.86. No block holds more.
             key_sorter_up_to_len: 16384,
             huge_segment_over_len: 32768,
+            galaxy_blocks_per_multiprocessor: 64,
+            kmeans_part_points: 1 << 29,
+            kmeans_matrix_bytes: 256 << 20,
+            kmeans_tally_bytes: 32 << 10,
+            kmeans_threads_per_multiprocessor: 2048,
             scratch_fill: None,
         }
     }
