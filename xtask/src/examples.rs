@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::driver;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The examples, by folder [default: all]
@@ -28,23 +30,28 @@ pub fn run(args: &Args) -> Result<()> {
             "{} holds no crate",
             folder.display()
         );
+        let needs_driver = shell
+            .read_file(folder.join("Cargo.toml"))?
+            .contains(r#"features = ["cuda"]"#);
+        if needs_driver && !driver::make_linkable(&shell)? {
+            eprintln!(
+                "{}: skipped, no NVIDIA driver or stub to link against",
+                folder.display()
+            );
+            continue;
+        }
         let outside = shell.create_temp_dir()?;
         copy_out(&shell, &folder, outside.path())?;
         shell.copy_file("Cargo.lock", outside.path())?;
 
         let _inside = shell.push_dir(outside.path());
-        cmd!(
-            shell,
-            "rustfmt --edition 2024 --check build.rs src/main.rs kernels/src/lib.rs"
-        )
-        .run()?;
         cmd!(shell, "cargo test").run()?;
         cmd!(shell, "cargo run").run()?;
     }
     Ok(())
 }
 
-/// Copies a crate's sources, and points its paths into this checkout back here.
+/// Checks the format of a crate's sources, copies them, and points its paths into this checkout back here.
 fn copy_out(shell: &Shell, from: &Path, to: &Path) -> Result<()> {
     for path in shell.read_dir(from)? {
         let name = path.strip_prefix(from)?;
@@ -54,6 +61,11 @@ fn copy_out(shell: &Shell, from: &Path, to: &Path) -> Result<()> {
         if path.is_dir() {
             copy_out(shell, &path, &to.join(name))?;
             continue;
+        }
+        if name.extension().is_some_and(|extension| extension == "rs") {
+            cmd!(shell, "rustfmt --edition 2024 --check {path}")
+                .quiet()
+                .run()?;
         }
         let mut text = shell.read_file(&path)?;
         if name == "Cargo.toml" {

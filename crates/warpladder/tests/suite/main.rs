@@ -7,6 +7,7 @@ mod api;
 mod folds;
 mod galaxy;
 mod huge;
+mod interop;
 mod kmeans;
 mod known_answers;
 mod ladder;

@@ -37,7 +37,20 @@ macro_rules! only_on_the_simulator {
 
 pub(crate) use only_on_the_simulator;
 
+/// Leaves a test that needs a GPU, aloud, if the simulator was chosen.
+#[cfg(feature = "cuda")]
+macro_rules! only_on_a_gpu {
+    () => {
+        if $crate::harness::settings().gpu.is_none() {
+            return $crate::harness::skip("it needs a GPU");
+        }
+    };
+}
+
+#[cfg(feature = "cuda")]
+pub(crate) use only_on_a_gpu;
+
 /// The test runner names each test's thread after it.
-fn test_name() -> String {
+pub fn test_name() -> String {
     std::thread::current().name().unwrap_or_default().to_owned()
 }

@@ -1,0 +1,170 @@
+//! Calls captured in a CUDA graph, and replayed on new data.
+
+use std::process::Command;
+use std::{env, ptr};
+
+use anyhow::{Context, ensure};
+use cust::sys;
+use warpladder::{Error, SegmentSortOptions, Segments, Stream, Variant, op};
+use warpladder_oracle::strategy::Pattern;
+
+use super::cust_types::enter_context;
+use super::pipeline::Pipeline;
+use crate::api::errors::assert_refused;
+use crate::harness::{Outcome, device, only_on_a_gpu, test_name};
+
+fn check(result: sys::CUresult) -> Outcome {
+    ensure!(
+        result == sys::CUresult::CUDA_SUCCESS,
+        "the driver says {result:?}"
+    );
+    Ok(())
+}
+
+struct Graph {
+    executable: sys::CUgraphExec,
+    stream: sys::CUstream,
+}
+
+impl Graph {
+    /// Captures in the strictest mode, in which any wait or allocation is an error.
+    fn capture<R>(stream: &Stream, calls: impl FnOnce() -> R) -> Outcome<(Self, R)> {
+        let stream = stream.raw_handle().context("a GPU has handles")?.cast();
+        let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the stream is alive, the driver writes one handle at a time, and the graph is
+        // not used once it is destroyed.
+        unsafe {
+            check(sys::cuStreamBeginCapture_v2(
+                stream,
+                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL,
+            ))?;
+            let result = calls();
+            check(sys::cuStreamEndCapture(stream, &raw mut graph)).context("ending the capture")?;
+            check(sys::cuGraphInstantiateWithFlags(
+                &raw mut executable,
+                graph,
+                0,
+            ))?;
+            check(sys::cuGraphDestroy(graph))?;
+            Ok((Self { executable, stream }, result))
+        }
+    }
+
+    fn replay(&self) -> Outcome {
+        // SAFETY: each test keeps the stream, its scratch and the captured buffers until it ends.
+        check(unsafe { sys::cuGraphLaunch(self.executable, self.stream) })
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // SAFETY: it is alive, and the driver keeps it until a replay under way has finished.
+        unsafe { sys::cuGraphExecDestroy(self.executable) };
+    }
+}
+
+/// A capture forbids allocation in every thread, so the test runs again in a process of its own.
+#[test]
+fn captured_calls_replay_on_new_data() -> Outcome {
+    const ALONE: &str = "WARPLADDER_TEST_IS_ALONE";
+    only_on_a_gpu!();
+    if env::var_os(ALONE).is_none() {
+        let output = Command::new(env::current_exe()?)
+            .args(["--exact", &test_name()])
+            .env(ALONE, "1")
+            .output()?;
+        let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        ensure!(
+            output.status.success() && report.contains(" 1 passed"),
+            "{report}"
+        );
+        return Ok(());
+    }
+
+    let _context = enter_context()?;
+    for variant in Variant::ALL {
+        replays(variant).context(variant)?;
+    }
+    what_cannot_be_captured_is_refused()
+}
+
+fn replays(variant: Variant) -> Outcome {
+    let stream = device().new_stream()?;
+    let mut pipeline = Pipeline::new(stream.clone(), variant)?;
+    stream.reserve_for(|| pipeline.enqueue())?;
+    let (graph, enqueued) = Graph::capture(&stream, || pipeline.enqueue())?;
+    enqueued?;
+
+    // These send the tuned sort down different paths.
+    for (seed, pattern) in (0..).zip([
+        Pattern::Bits,
+        Pattern::Clustered,
+        Pattern::Spiked,
+        Pattern::Constant,
+    ]) {
+        pipeline.check(pattern, seed, |_| graph.replay())?;
+    }
+    pipeline.check_directly(4).context("between replays")?;
+    pipeline
+        .check(Pattern::Bits, 5, |_| graph.replay().and(graph.replay()))
+        .context("twice in a row")?;
+
+    let captured = stream.scratch_bytes();
+    stream.sort(&mut stream.zeros::<u64>(4 << 20)?)?;
+    stream.scan_in_place(
+        op::Sum,
+        &mut stream.zeros::<u64>(4 << 20)?,
+        Default::default(),
+    )?;
+    ensure!(
+        stream.scratch_bytes() >= captured + (32 << 20),
+        "the captured scratch was not kept"
+    );
+    // Had it been freed, this would be likely to take its place.
+    let bystander = stream.zeros::<u8>(captured as usize)?;
+    pipeline
+        .check(Pattern::Bits, 6, |_| graph.replay())
+        .context("after the scratch has grown")?;
+    ensure!(
+        bystander.to_vec()?.iter().all(|&byte| byte == 0),
+        "a replay wrote to another buffer"
+    );
+
+    pipeline.offsets.slice_mut(..3)?.copy_from(&[0, 5, 4])?;
+    graph.replay()?;
+    assert_refused!(
+        stream.synchronize(),
+        Error::InvalidSegment { segment: 1, .. },
+        "begins at 5"
+    );
+    pipeline
+        .check(Pattern::Bits, 7, |_| graph.replay())
+        .context("after bad offsets")
+}
+
+fn what_cannot_be_captured_is_refused() -> Outcome {
+    let stream = device().new_stream()?;
+    let mut keys = stream.upload(&[3u32, 1, 2])?;
+    let mut sort = || {
+        stream.sort_segments(
+            &mut keys,
+            Segments::host_csr(&[0, 3]),
+            SegmentSortOptions::new(),
+        )
+    };
+
+    assert_refused!(
+        Graph::capture(&stream, &mut sort)?.1,
+        Error::Unsupported(_),
+        "reserve_for"
+    );
+    stream.reserve_for(&mut sort)?;
+    assert_refused!(
+        Graph::capture(&stream, &mut sort)?.1,
+        Error::Unsupported(_),
+        "upload it first"
+    );
+    sort()?;
+    assert_eq!(keys.to_vec()?, [1, 2, 3]);
+    Ok(())
+}
