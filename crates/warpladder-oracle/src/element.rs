@@ -32,10 +32,12 @@ pub(crate) mod sealed {
 macro_rules! integers {
     ($($type:ident),*) => {$(
         impl Element for $type {
+            #[inline]
             fn compare(self, other: Self) -> Ordering {
                 self.cmp(&other)
             }
 
+            #[inline]
             fn rank(self) -> u64 {
                 (i128::from(self) - i128::from(Self::MIN)) as u64
             }
@@ -48,14 +50,17 @@ macro_rules! integers {
                 Self::MAX / 2, Self::MAX / 2 + 1, u32::MAX as Self, i32::MIN as Self,
             ];
 
+            #[inline]
             fn with_bits(bits: u64) -> Self {
                 bits as Self
             }
 
+            #[inline]
             fn from_whole(number: i64) -> Self {
                 number as Self
             }
 
+            #[inline]
             fn from_real(number: f64) -> Self {
                 number as i64 as Self
             }
@@ -68,10 +73,12 @@ integers!(u32, i32, u64, i64);
 macro_rules! floats {
     ($($type:ident),*) => {$(
         impl Element for $type {
+            #[inline]
             fn compare(self, other: Self) -> Ordering {
                 self.total_cmp(&other)
             }
 
+            #[inline]
             fn rank(self) -> u64 {
                 let negatives = 1u64 << (Self::WIDTH - 1);
                 let magnitude = u64::from(self.to_bits()) % negatives;
@@ -88,14 +95,17 @@ macro_rules! floats {
                 Self::from_bits(1), Self::from_bits(!0), Self::from_bits(!0 >> 1),
             ];
 
+            #[inline]
             fn with_bits(bits: u64) -> Self {
                 Self::from_bits(bits as _)
             }
 
+            #[inline]
             fn from_whole(number: i64) -> Self {
                 number as Self
             }
 
+            #[inline]
             fn from_real(number: f64) -> Self {
                 number as Self
             }

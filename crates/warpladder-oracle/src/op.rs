@@ -92,6 +92,7 @@ macro_rules! reference {
             type Value = $value;
             const REDUCES_EMPTY: bool = $empty;
 
+            #[inline]
             fn lift(self, _: usize, item: $item) -> $value {
                 $lift(item)
             }

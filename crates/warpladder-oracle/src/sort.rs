@@ -1,6 +1,6 @@
 //! Stable sorts, by comparison.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use crate::{Element, Segments};
@@ -10,7 +10,7 @@ use crate::{Element, Segments};
 #[must_use]
 pub struct Order {
     descending: bool,
-    bits: Option<(u32, u32)>,
+    mask: Option<u64>,
 }
 
 impl Order {
@@ -30,30 +30,29 @@ impl Order {
     /// Compares only these bits of each key's [rank](Element::rank). Bit 0 is the lowest.
     pub fn bits(self, bits: Range<u32>) -> Self {
         Self {
-            bits: Some((bits.start, bits.end)),
+            mask: Some(
+                (0..64)
+                    .filter(|bit| bits.contains(bit))
+                    .map(|bit| 1 << bit)
+                    .sum(),
+            ),
             ..self
         }
     }
 
-    fn compare<T: Element>(self, a: T, b: T) -> Ordering {
-        let ascending = match self.bits {
-            None => a.compare(b),
-            Some((start, end)) => {
-                let field = |key: T| (u128::from(key.rank()) % (1 << end.min(64))) >> start.min(64);
-                field(a).cmp(&field(b))
-            }
-        };
-        if self.descending {
-            ascending.reverse()
-        } else {
-            ascending
+    fn sort<E, T: Element>(self, entries: &mut [E], key: impl Fn(&E) -> T) {
+        match (self.mask, self.descending) {
+            (None, false) => entries.sort_by(|a, b| key(a).compare(key(b))),
+            (None, true) => entries.sort_by(|a, b| key(b).compare(key(a))),
+            (Some(mask), false) => entries.sort_by_key(|entry| key(entry).rank() & mask),
+            (Some(mask), true) => entries.sort_by_key(|entry| Reverse(key(entry).rank() & mask)),
         }
     }
 }
 
 /// Sorts `keys`.
 pub fn sort<T: Element>(keys: &mut [T], order: Order) {
-    keys.sort_by(|&a, &b| order.compare(a, b));
+    order.sort(keys, |&key| key);
 }
 
 /// The input positions in sorted order.
@@ -80,7 +79,7 @@ pub fn sort_segments<T: Element>(keys: &mut [T], segments: &Segments, order: Ord
 pub fn argsort_segments<T: Element>(keys: &[T], segments: &Segments, order: Order) -> Vec<usize> {
     let mut numbered: Vec<(T, usize)> = keys.iter().copied().zip(0..).collect();
     for segment in segments.ranges() {
-        numbered[segment.clone()].sort_by(|a, b| order.compare(a.0, b.0));
+        order.sort(&mut numbered[segment.clone()], |&(key, _)| key);
     }
     numbered.into_iter().map(|(_, position)| position).collect()
 }

@@ -59,6 +59,7 @@ macro_rules! floats {
 floats!(f32, f64);
 
 /// Splits the magnitude of a finite number other than zero into `odd * 2^exponent`.
+#[inline]
 fn odd_times_power_of_two(number: f64) -> (u64, i32) {
     let bits = number.abs().to_bits();
     let (whole, exponent) = match bits >> 52 {

@@ -36,6 +36,7 @@ impl<F> Default for FloatProduct<F> {
 }
 
 /// `number * 2^exponent`, in steps that stay within the range of `f64`.
+#[inline]
 fn scale(number: f64, exponent: i64) -> f64 {
     let exponent = exponent.clamp(-2000, 2000);
     let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);

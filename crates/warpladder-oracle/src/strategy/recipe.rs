@@ -151,6 +151,7 @@ impl Recipe {
 }
 
 /// SplitMix64's output function.
+#[inline]
 pub(super) fn scramble(number: u64) -> u64 {
     let mut mixed = number.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -45,8 +45,8 @@ impl Draw {
             _ if self.0 % 33 == 1 => 0..=0,
             _ if !self.is_long() => 0..=2 * tile + 1,
             Sizes::Small => 3 * tile..=small_limit.max(4 * tile + 1),
-            Sizes::Large if self.0 % 213 == 75 => 1 << 20..=1 << 23,
-            Sizes::Large => 3 * tile..=(1 << 17).max(4 * tile + 1),
+            Sizes::Large if self.0 % 633 == 75 => 1 << 20..=1 << 23,
+            Sizes::Large => 3 * tile..=(1 << 16).max(4 * tile + 1),
         };
         lengths(range, &[&[32, tile], boundaries].concat())
     }

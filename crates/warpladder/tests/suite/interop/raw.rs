@@ -7,23 +7,31 @@ use crate::harness::{Outcome, Rig, device, settings};
 
 #[test]
 fn primitives_work_on_raw_addresses_in_place() -> Outcome {
-    let (owner, stream) = (Rig::new()?, device().new_stream()?);
-    let (keys, sums) = (owner.place(&[3i32, -1, 2], 1)?, owner.blank::<i64>(3, 1)?);
+    let device = device();
+    let (owner, stream) = (device.new_stream()?, device.new_stream()?);
+    let (keys, sums) = (owner.upload(&[9i32, 3, -1, 2])?, owner.zeros::<i64>(4)?);
+    let addresses = (
+        keys.slice(1..)?.device_address(),
+        sums.slice(..)?.device_address(),
+    );
     owner.synchronize()?;
 
     // SAFETY: both outlive the wait below, and their own stream is idle until then.
     let (mut raw_keys, raw_sums) = unsafe {
         (
-            stream.slice_from_raw_mut::<i32>(keys.slice().device_address(), 3)?,
-            stream.slice_from_raw_mut(sums.slice().device_address(), 3)?,
+            stream.slice_from_raw_mut::<i32>(addresses.0, 3)?,
+            stream.slice_from_raw_mut(addresses.1, 3)?,
         )
     };
     stream.sort(&mut raw_keys)?;
     stream.scan(op::WideSum, &raw_keys, raw_sums, ScanOptions::new())?;
     stream.synchronize()?;
 
-    keys.must_hold(&[-1, 2, 3], "the keys")?;
-    sums.must_hold(&[-1, 1, 4], "the sums")
+    assert_eq!(
+        (keys.to_vec()?, sums.to_vec()?),
+        (vec![9, -1, 2, 3], vec![-1, 1, 4, 0])
+    );
+    Ok(())
 }
 
 #[test]
