@@ -110,14 +110,15 @@ fn replays(variant: Variant) -> Outcome {
         .context("twice in a row")?;
 
     let captured = stream.scratch_bytes();
-    stream.sort(&mut stream.zeros::<u64>(4 << 20)?)?;
+    // These outgrow the scratch and the control words.
+    stream.reserve_scratch(2 * captured)?;
     stream.scan_in_place(
         op::Sum,
-        &mut stream.zeros::<u64>(4 << 20)?,
+        &mut stream.zeros::<u64>(4 * pipeline.input.len())?,
         Default::default(),
     )?;
     ensure!(
-        stream.scratch_bytes() >= captured + (32 << 20),
+        stream.scratch_bytes() >= 3 * captured,
         "the captured scratch was not kept"
     );
     // Had it been freed, this would be likely to take its place.

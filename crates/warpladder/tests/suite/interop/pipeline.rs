@@ -16,7 +16,7 @@ pub struct Pipeline {
     stream: Stream,
     pub offsets: Buffer<u32>,
     variant: Variant,
-    input: Buffer<u32>,
+    pub input: Buffer<u32>,
     sum: Buffer<u32>,
     sums: Buffer<u32>,
     sorted: Buffer<u32>,
