@@ -6,6 +6,7 @@ mod bundle;
 mod ci;
 mod driver;
 mod examples;
+mod exercise;
 mod ptx;
 mod tables;
 
@@ -29,6 +30,9 @@ enum Task {
     Ci(ci::Args),
     /// Build, test and run each crate of examples/ outside the workspace, as a user would
     Examples(examples::Args),
+    /// Check your answer to one of the book's exercises
+    #[command(disable_help_flag = true)]
+    Exercise(exercise::Args),
     /// Compile the kernels to the committed PTX
     Ptx(ptx::Args),
     /// Write the benchmark tables of the README and the book from benches/results/
@@ -42,6 +46,7 @@ fn main() -> Result<()> {
         Task::Bundle(args) => bundle::run(&args),
         Task::Ci(args) => ci::run(&args),
         Task::Examples(args) => examples::run(&args),
+        Task::Exercise(args) => exercise::run(&args),
         Task::Ptx(args) => ptx::run(&args),
         Task::Tables(args) => tables::run(&args),
     }

@@ -1,0 +1,23 @@
+use crate::prelude::*;
+
+pub const CHECK: Check = Check {
+    chapter: "Reduce",
+    threads: 256,
+    case,
+    size: 2048,
+    timed_size: 1 << 22,
+    budget: &[(Barriers, 24), (Instructions, 8000), (Atomics, 0)],
+    hints: &[
+        "The lanes of a warp need not move in step.",
+        "`warp::sync()` orders a warp's accesses, and is no block barrier. All 32 lanes must call it.",
+    ],
+};
+
+fn case(draw: &mut Draw, n: usize) -> Case {
+    let input = draw.words(n);
+    let greatest = |tile| oracle::reduce(op::Max, tile, None);
+    let maxima: Vec<u32> = input.chunks(256).filter_map(greatest).collect();
+    Case::new(maxima.len())
+        .input("input", &input)
+        .output("maxima", maxima)
+}

@@ -1,0 +1,119 @@
+//! The exercises, their files, and how far the learner has got.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::budget::Counter;
+use crate::case::Case;
+use crate::draw::Draw;
+
+include!(concat!(env!("OUT_DIR"), "/exercises.rs"));
+
+/// What an exercise's `check.rs` states, as `CHECK`.
+pub struct Check {
+    /// The heading that the exercise is listed under.
+    pub chapter: &'static str,
+    /// The threads in a block.
+    pub threads: u32,
+    /// Makes the test of size `n`, which is at least 1.
+    pub case: fn(draw: &mut Draw, n: usize) -> Case,
+    /// The largest size that is simulated, and the one that the budget is for.
+    pub size: usize,
+    /// The size that is timed on a GPU.
+    pub timed_size: usize,
+    /// The most of each counter that a kernel may spend.
+    pub budget: &'static [(Counter, u64)],
+    /// From the gentlest to the most telling.
+    pub hints: &'static [&'static str],
+}
+
+/// One folder of `book/exercises/`.
+pub struct Exercise {
+    pub folder: &'static str,
+    pub check: Check,
+}
+
+/// The root of the workspace.
+pub fn root() -> &'static Path {
+    let marker = Path::new(env!("CARGO_MANIFEST_DIR"));
+    marker.ancestors().nth(2).expect("the marker lies in book/")
+}
+
+/// A path as it would be typed at the root of the workspace.
+pub fn shown(path: &Path) -> String {
+    let relative = path.strip_prefix(root()).unwrap_or(path);
+    relative
+        .display()
+        .to_string()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The exercise with this folder, name or number.
+pub fn find(wanted: &str) -> Result<&'static Exercise> {
+    let last = Path::new(wanted)
+        .file_name()
+        .and_then(|it| it.to_str())
+        .unwrap_or(wanted);
+    let number = |text: &str| text.parse::<u32>().ok();
+    let is_wanted = |it: &&Exercise| {
+        let has_number = it
+            .folder
+            .split('-')
+            .next()
+            .and_then(number)
+            .is_some_and(|own| number(last) == Some(own));
+        it.folder == last || it.name() == last || has_number
+    };
+    EXERCISES.iter().find(is_wanted).with_context(|| {
+        format!("no exercise is called `{wanted}`; `cargo xtask exercise --list` names them")
+    })
+}
+
+impl Exercise {
+    /// The folder's name without its number.
+    pub fn name(&self) -> &'static str {
+        match self.folder.split_once('-') {
+            Some((number, name)) if number.parse::<u32>().is_ok() => name,
+            _ => self.folder,
+        }
+    }
+
+    /// One of the exercise's own files.
+    pub fn file(&self, name: &str) -> PathBuf {
+        root().join("book/exercises").join(self.folder).join(name)
+    }
+
+    /// The task.
+    pub fn readme(&self) -> Result<String> {
+        let path = self.file("README.md");
+        fs::read_to_string(&path).with_context(|| format!("cannot read {}", shown(&path)))
+    }
+
+    /// The README's first heading.
+    pub fn title(&self) -> Result<String> {
+        let readme = self.readme()?;
+        let heading = readme.lines().find_map(|line| line.split_once("# "));
+        Ok(heading.map_or(self.name(), |(_, title)| title).to_owned())
+    }
+
+    /// Whether the learner's kernel, as it now stands, has passed the check as that now stands.
+    pub fn has_passed(&self) -> bool {
+        let kernel = fs::read(self.file("kernel.rs")).unwrap_or_default();
+        fs::read(self.record()).is_ok_and(|passed| passed == self.with_check(&kernel))
+    }
+
+    /// Notes that this text of the kernel passed.
+    pub fn record_pass(&self, kernel: &[u8]) -> Result<()> {
+        crate::compile::write(&self.record(), &self.with_check(kernel))
+    }
+
+    fn record(&self) -> PathBuf {
+        root().join("target/exercises/passed").join(self.folder)
+    }
+
+    fn with_check(&self, kernel: &[u8]) -> Vec<u8> {
+        [kernel, &fs::read(self.file("check.rs")).unwrap_or_default()].concat()
+    }
+}

@@ -1,0 +1,85 @@
+//! From a file to a verdict, and to a time if there is a GPU.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use warpladder::{Device, Program};
+
+use crate::compile::{KERNEL, compile};
+use crate::draw::Draw;
+use crate::exercise::{Exercise, shown};
+use crate::judge::Answer;
+use crate::launch::Loaded;
+use crate::verdict::{Status, Verdict};
+
+const TIMED_LAUNCHES: usize = 9;
+
+/// The file that answers `exercise`: the learner's own, or the one in a submission.
+pub fn answer_file(exercise: &Exercise, submission: Option<&Path>) -> PathBuf {
+    let Some(submission) = submission else {
+        return exercise.file("kernel.rs");
+    };
+    let in_clone = submission.join("book/exercises");
+    let folders = if in_clone.is_dir() {
+        &in_clone
+    } else {
+        submission
+    };
+    folders.join(exercise.folder).join("kernel.rs")
+}
+
+/// The verdict on a file, and its program if the answer is right.
+pub fn mark(exercise: &Exercise, file: &Path) -> Result<(Verdict, Option<&'static Program>)> {
+    let path = shown(file);
+    let refuse = |status, message| Ok((Verdict::new(exercise, status, message), None));
+    let source = match fs::read(file) {
+        Ok(source) => source,
+        Err(error) => return refuse(Status::Missing, format!("cannot read {path}: {error}")),
+    };
+    let ptx = match compile(exercise, &source)? {
+        Ok(ptx) => ptx,
+        Err(errors) => return refuse(Status::DoesNotCompile, errors.replace(KERNEL, &path)),
+    };
+
+    // A launch wants a program that lives for ever, and one takes only some kilobytes.
+    let program = &*Box::leak(Box::new(Program::new(ptx.leak())));
+    let answer = Answer {
+        exercise,
+        program,
+        path: &path,
+        source: &String::from_utf8_lossy(&source),
+    };
+    let verdict = answer.judge()?;
+    if verdict.status == Status::Passed && file == exercise.file("kernel.rs") {
+        exercise.record_pass(&source)?;
+    }
+    let is_right = matches!(verdict.status, Status::Passed | Status::OverBudget);
+    Ok((verdict, is_right.then_some(program)))
+}
+
+/// Checks the answer on the GPU at the timed size, and states the median time of its launches.
+pub fn time_on_gpu(exercise: &Exercise, program: &'static Program) -> Result<String> {
+    let (device, check) = (Device::cuda(0)?, &exercise.check);
+    let size = check.timed_size;
+    let case = (check.case)(&mut Draw::new(size, false), size);
+
+    let first = Loaded::new(&device, &case, check.threads)?;
+    first.launch(program)?;
+    if let Some(mistake) = first.mistake()? {
+        bail!("the answer is wrong at size {size}: {mistake}");
+    }
+
+    let time = |_| {
+        // A kernel may use up its scratch, so each launch gets new buffers.
+        let loaded = Loaded::new(&device, &case, check.threads)?;
+        let start = device.record()?;
+        loaded.launch(program)?;
+        device.record()?.elapsed_since(&start)
+    };
+    let mut times: Vec<Duration> = (0..TIMED_LAUNCHES).map(time).collect::<Result<_, _>>()?;
+    times.sort();
+    let (median, card) = (times[TIMED_LAUNCHES / 2], &device.info().name);
+    Ok(format!("{median:.1?} at size {size} on the {card}"))
+}

@@ -1,0 +1,25 @@
+use warpladder_device::{Global, GlobalMut, block, grid, shared, thread};
+
+pub const THREADS: u32 = 256;
+
+pub fn kernel(input: Global<u32>, maxima: GlobalMut<u32>) {
+    let tree = shared![u32; THREADS];
+    let t = thread::index();
+    let fold = |width| {
+        if t < width {
+            tree.write(t, tree.read(t).max(tree.read(t + width)));
+        }
+    };
+
+    tree.write(t, input.get(grid::thread_index()).unwrap_or(0));
+    block::sync();
+    // Every warp stops for the steps of the first.
+    for width in [128, 64, 32, 16, 8, 4, 2, 1] {
+        fold(width);
+        block::sync();
+    }
+
+    if t == 0 {
+        maxima.write(block::index().into(), tree.read(0));
+    }
+}
