@@ -17,7 +17,7 @@ pub struct Args {
     /// Then serve the book and open it in a browser, rebuilding it as its pages change
     #[arg(long)]
     open: bool,
-    /// Fail on a stale table of timings, and test the figures in Chromium (needs Node.js)
+    /// Fail on a stale table or a command that cannot run, and test the figures in Chromium (needs Node.js)
     #[arg(long, conflicts_with = "open")]
     check: bool,
 }
@@ -36,6 +36,10 @@ pub fn run(args: &Args) -> Result<()> {
     )
     .ignore_stdout()
     .run()?;
+    if args.check {
+        shell.set_var("WARPLADDER_BOOK_CHECK", "1");
+    }
+    eprintln!("running the commands that the pages show; the first time, they are compiled too");
     cmd!(shell, "{mdbook} build book").run()?;
     cmd!(
         shell,

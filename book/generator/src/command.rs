@@ -1,9 +1,13 @@
 //! Runs a command for its output.
 
+use std::env;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
+
+/// The exit status with which this project's commands say that they could not do their check.
+const COULD_NOT_RUN: i32 = 2;
 
 /// How a command should end.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,12 +48,16 @@ pub fn output(command_line: &str, expect: Expect) -> Result<String> {
     reader.read_to_string(&mut output)?;
 
     let status = child.wait()?;
-    match expect {
-        Expect::Success => ensure!(status.success(), "it should have succeeded:\n{output}"),
-        Expect::Failure => ensure!(
-            !status.success() && !output.contains("error: could not compile"),
-            "it should have failed once it ran:\n{output}"
-        ),
+    match (expect, status.code()) {
+        (Expect::Success, Some(0)) | (Expect::Failure, Some(1)) => {}
+        // An exercise needs rust-src, which nobody should have to install just to read the book.
+        (Expect::Failure, Some(COULD_NOT_RUN))
+            if env::var_os("WARPLADDER_BOOK_CHECK").is_none() =>
+        {
+            eprintln!("warning: `{command_line}` could not run, so its page shows this:\n{output}");
+        }
+        (Expect::Success, _) => bail!("it should have succeeded:\n{output}"),
+        (Expect::Failure, _) => bail!("it should have failed with status 1 ({status}):\n{output}"),
     }
     Ok(output.trim_end().to_owned())
 }

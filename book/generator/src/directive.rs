@@ -7,7 +7,7 @@
 //! | `{{#body PATH FUNCTION}}` | The statements of a function |
 //! | `{{#doc PATH}}` | The file's `//!` header, as Markdown |
 //! | `{{#ptx PATH KERNEL}}` | One kernel of a PTX file |
-//! | `{{#run COMMAND}}`, `{{#fails COMMAND}}` | The command and what it prints. It must succeed, or fail. |
+//! | `{{#run COMMAND}}`, `{{#fails COMMAND}}` | The command and what it prints. Its exit status must be 0, or 1. |
 //! | `{{#markdown COMMAND}}` | What the command prints, as Markdown |
 //! | `{{#counts WORKLOAD}}` | The simulator's counts for each variant of a [workload](crate::workload) |
 //! | `{{#launches WORKLOAD VARIANT}}` | One variant's counts, by kernel |
