@@ -15,26 +15,26 @@ REPEATS = 15
 
 
 def step(
-    points: torch.Tensor, centers: torch.Tensor, ones: torch.Tensor
+    points: torch.Tensor, centers: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
     scores = torch.addmm(centers.square().sum(1), points, centers.T, alpha=-2)
     labels = scores.argmin(1)
     sums = torch.zeros_like(centers).index_add_(0, labels, points)
-    counts = centers.new_zeros(len(centers)).index_add_(0, labels, ones)
+    counts = torch.bincount(labels, minlength=len(centers))
     return labels, sums / counts.unsqueeze(1)
 
 
 def serve(dtype: torch.dtype, n: int, d: int, k: int) -> None:
     received = bytearray(sys.stdin.buffer.read(n * d * dtype.itemsize))
     points = torch.frombuffer(received, dtype=dtype).view(n, d).cuda()
-    centers, ones = points[:k].clone(), points.new_ones(n)
+    centers = points[:k].clone()
 
     times = []
     for _ in range(WARM_UPS + REPEATS):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         torch.cuda.synchronize()
         start.record()
-        labels, moved = step(points, centers, ones)
+        labels, moved = step(points, centers)
         end.record()
         end.synchronize()
         times.append(start.elapsed_time(end))
