@@ -33,19 +33,17 @@ impl<K: Key, V: Item> BlockRadix<K, V> {
         let len = u32::try_from(len)
             .ok()
             .filter(|&len| len <= work.tuning.one_block_up_to_len)?;
-        let threads = len
-            .div_ceil(ROW_GROUP)
-            .next_multiple_of(THREAD_STEP)
-            .clamp(RADIX, RadixSort::<K, V>::THREADS);
-        let rows = len.div_ceil(threads).next_multiple_of(ROW_GROUP);
-        Some(Self::fitted(
-            work,
-            Shape {
+        // Padding is ranked like any key, so the tightest tile is the fastest.
+        (RADIX..=RadixSort::<K, V>::THREADS)
+            .step_by(THREAD_STEP as usize)
+            .rev()
+            .map(|threads| Shape {
                 threads,
-                items_per_thread: rows,
-            },
-        ))
-        .filter(|sorter| sorter.shape.items() >= len)
+                items_per_thread: len.div_ceil(threads).next_multiple_of(ROW_GROUP),
+            })
+            .map(|shape| Self::fitted(work, shape))
+            .filter(|sorter| sorter.shape.items() >= len)
+            .min_by_key(|sorter| sorter.shape.items())
     }
 
     fn fitted(work: &Work<'_>, wanted: Shape) -> Self {
