@@ -34,9 +34,9 @@ impl<K: Key, V: Item> BlockRadix<K, V> {
             .ok()
             .filter(|&len| len <= work.tuning.one_block_up_to_len)?;
         // Padding is ranked like any key, so the tightest tile is the fastest.
-        (RADIX..=RadixSort::<K, V>::THREADS)
-            .step_by(THREAD_STEP as usize)
+        (RADIX / THREAD_STEP..=RadixSort::<K, V>::THREADS / THREAD_STEP)
             .rev()
+            .map(|steps| steps * THREAD_STEP)
             .map(|threads| Shape {
                 threads,
                 items_per_thread: len.div_ceil(threads).next_multiple_of(ROW_GROUP),
