@@ -41,7 +41,13 @@ impl Workload {
             "reduce" => ("the sum of 2^18 u32", RUNGS, FOLD_ITEMS * 4, reduce),
             "scan" => (
                 "the running sums of 2^18 u32",
-                &["naive", "blelloch", "scan-then-add", "shared", "tuned"],
+                &[
+                    "naive",
+                    "blelloch",
+                    "scan-then-add",
+                    "reduce-then-scan",
+                    "tuned",
+                ],
                 FOLD_ITEMS * 8,
                 scan,
             ),
@@ -107,7 +113,7 @@ fn random(len: usize) -> Vec<u32> {
 fn rung(variant: &str) -> Variant {
     match variant {
         "naive" => Variant::Naive,
-        "shared" | "blelloch" | "scan-then-add" => Variant::Shared,
+        "shared" | "blelloch" | "scan-then-add" | "reduce-then-scan" => Variant::Shared,
         _ => Variant::Tuned,
     }
 }
