@@ -40,23 +40,32 @@ impl<'a> Loaded<'a> {
             *words = match &argument.value {
                 Value::Number(number) => [u64::from(*number), 0],
                 Value::Array(array) => {
-                    let mut buffer =
+                    let buffer =
                         device.allocate_named(argument.name, array.len * array.item_words)?;
-                    if let Some(initial) = &array.initial {
-                        buffer.copy_from(initial)?;
-                    }
                     let address = buffer.slice(..)?.device_address();
                     arrays.push((argument.name, array, buffer));
                     [address, array.len as u64]
                 }
             };
         }
-        Ok(Self {
+        let mut loaded = Self {
             device,
             blocks: case.blocks,
             parameters: Parameters(words),
             arrays,
-        })
+        };
+        loaded.reset()?;
+        Ok(loaded)
+    }
+
+    /// Gives the buffers their starting items, which a launch may have used up.
+    pub fn reset(&mut self) -> Result<()> {
+        for (_, array, buffer) in &mut self.arrays {
+            if let Some(initial) = &array.initial {
+                buffer.copy_from(initial)?;
+            }
+        }
+        Ok(())
     }
 
     /// Enqueues the kernel.

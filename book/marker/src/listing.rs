@@ -1,5 +1,7 @@
 //! The exercises as a list for the terminal, and as pages for the book.
 
+use std::io::{Write, stdout};
+
 use anyhow::Result;
 
 use crate::exercise::{EXERCISES, Exercise};
@@ -7,10 +9,15 @@ use crate::exercise::{EXERCISES, Exercise};
 /// Prints a line for each exercise, with a mark on those that have passed.
 pub fn list() -> Result<()> {
     for chapter in chapters() {
-        println!("{}", chapter[0].check.chapter);
+        writeln!(stdout(), "{}", chapter[0].check.chapter)?;
         for exercise in chapter {
             let mark = if exercise.has_passed() { 'x' } else { ' ' };
-            println!("  [{mark}] {:22} {}", exercise.folder, exercise.title()?);
+            writeln!(
+                stdout(),
+                "  [{mark}] {:22} {}",
+                exercise.folder,
+                exercise.title()?
+            )?;
         }
     }
     Ok(())
@@ -19,15 +26,21 @@ pub fn list() -> Result<()> {
 /// Prints every README, under a heading for its chapter.
 pub fn markdown() -> Result<()> {
     for chapter in chapters() {
-        println!("## {}\n", chapter[0].check.chapter);
+        writeln!(stdout(), "## {}\n", chapter[0].check.chapter)?;
         for exercise in chapter {
             let (readme, folder) = (exercise.readme()?, exercise.folder);
             let (_, task) = readme.split_once('\n').unwrap_or_default();
-            println!("### `{}`: {}\n{task}", exercise.name(), exercise.title()?);
-            println!(
+            writeln!(
+                stdout(),
+                "### `{}`: {}\n{task}",
+                exercise.name(),
+                exercise.title()?
+            )?;
+            writeln!(
+                stdout(),
                 "Edit `book/exercises/{folder}/kernel.rs`. {}\n",
                 budget(exercise)
-            );
+            )?;
         }
     }
     Ok(())

@@ -24,10 +24,11 @@ mod prelude {
     pub use crate::exercise::Check;
 }
 
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -75,11 +76,19 @@ struct Args {
 fn main() -> ExitCode {
     match execute(&Args::parse()) {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) if is_closed_pipe(&error) => ExitCode::from(2),
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::from(2)
         }
     }
+}
+
+/// Whether whoever was reading the output, such as `head`, has had enough.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref()
+        .is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn execute(args: &Args) -> Result<bool> {
@@ -117,60 +126,80 @@ fn execute(args: &Args) -> Result<bool> {
 
     while let Some(exercise) = named.or_else(|| EXERCISES.iter().find(|it| !it.has_passed())) {
         if let Some(count) = args.hint {
-            print_hints(exercise, count.into());
-            return Ok(true);
+            return print_hints(exercise, count.into()).map(|()| true);
         }
         let file = answer_file(exercise, submission);
-        let marked = fs::read(&file).ok();
+        if args.watch {
+            watch(exercise, &file, named.is_none())?;
+            continue;
+        }
         let passed = mark_one(exercise, &file)?;
-        if !args.watch {
-            if passed && named.is_none() {
-                println!("\nrun this again for the next exercise");
-            }
-            return Ok(passed);
+        if passed && named.is_none() {
+            writeln!(stdout(), "\nrun this again for the next exercise")?;
         }
-        if !passed || named.is_some() {
-            println!("watching {}; Ctrl-C stops", shown(&file));
-            // Some editors remove a file as they save it.
-            while fs::read(&file).map_or(true, |now| Some(now) == marked) {
-                thread::sleep(POLL);
-            }
-        }
-        println!("\n{}\n", "-".repeat(80));
+        return Ok(passed);
     }
-    println!("all {} exercises have passed", EXERCISES.len());
+    writeln!(stdout(), "all {} exercises have passed", EXERCISES.len())?;
     Ok(true)
 }
 
-fn print_hints(exercise: &Exercise, count: usize) {
+/// Marks the file now, and again each time that it changes.
+fn watch(exercise: &Exercise, file: &Path, stops_at_a_pass: bool) -> Result<()> {
+    let rule = "-".repeat(80);
+    loop {
+        let marked = fs::read(file).ok();
+        if mark_one(exercise, file)? && stops_at_a_pass {
+            writeln!(stdout(), "\n{rule}\n")?;
+            return Ok(());
+        }
+        writeln!(stdout(), "watching {}; Ctrl-C stops", shown(file))?;
+        // Some editors remove a file as they save it.
+        while fs::read(file).map_or(true, |now| Some(now) == marked) {
+            thread::sleep(POLL);
+        }
+        writeln!(stdout(), "\n{rule}\n")?;
+    }
+}
+
+fn print_hints(exercise: &Exercise, count: usize) -> Result<()> {
     let hints = exercise.check.hints;
-    println!("{}", exercise.folder);
+    writeln!(stdout(), "{}", exercise.folder)?;
     for (number, hint) in (1..).zip(hints).take(count) {
-        println!("  hint {number} of {}: {hint}", hints.len());
+        writeln!(stdout(), "  hint {number} of {}: {hint}", hints.len())?;
     }
     if count < hints.len() {
-        println!(
+        writeln!(
+            stdout(),
             "for another: cargo xtask exercise {} --hint={}",
             exercise.name(),
             count + 1
-        );
+        )?;
     }
+    Ok(())
 }
 
 fn mark_one(exercise: &Exercise, file: &Path) -> Result<bool> {
     let (verdict, right_program) = mark(exercise, file)?;
-    print!("{verdict}");
+    write!(stdout(), "{verdict}")?;
     if let Some(program) = right_program.filter(|_| cfg!(feature = "cuda")) {
         match mark::time_on_gpu(exercise, program) {
-            Ok(time) => println!("\n{time}"),
-            Err(error) => println!("\nnot timed on a GPU: {error}"),
+            Ok(time) => writeln!(stdout(), "\n{time}")?,
+            Err(error) => writeln!(stdout(), "\nnot timed on a GPU: {error}")?,
         }
     }
     let passed = verdict.status == Status::Passed;
     if !passed {
-        println!("\nthe task: {}", shown(&exercise.file("README.md")));
-        println!("your code: {}", shown(file));
-        println!("a hint: cargo xtask exercise {} --hint", exercise.name());
+        writeln!(
+            stdout(),
+            "\nthe task: {}",
+            shown(&exercise.file("README.md"))
+        )?;
+        writeln!(stdout(), "your code: {}", shown(file))?;
+        writeln!(
+            stdout(),
+            "a hint: cargo xtask exercise {} --hint",
+            exercise.name()
+        )?;
     }
     Ok(passed)
 }
@@ -180,7 +209,7 @@ fn mark_each(exercises: &[&Exercise], submission: Option<&Path>, as_json: bool) 
     for exercise in exercises {
         let (verdict, _) = mark(exercise, &answer_file(exercise, submission))?;
         if !as_json {
-            println!("{:22} {}", verdict.exercise, verdict.status);
+            writeln!(stdout(), "{:22} {}", verdict.exercise, verdict.status)?;
         }
         verdicts.push(verdict);
     }
@@ -190,12 +219,13 @@ fn mark_each(exercises: &[&Exercise], submission: Option<&Path>, as_json: bool) 
         .count();
     let total = verdicts.len();
     if as_json {
-        println!(
+        writeln!(
+            stdout(),
             "{:#}",
             json!({ "passed": passed, "total": total, "exercises": verdicts })
-        );
+        )?;
     } else {
-        println!("{passed} of {total} passed");
+        writeln!(stdout(), "{passed} of {total} passed")?;
     }
     Ok(passed == total)
 }

@@ -65,15 +65,14 @@ pub fn time_on_gpu(exercise: &Exercise, program: &'static Program) -> Result<Str
     let size = check.timed_size;
     let case = (check.case)(&mut Draw::new(size, false), size);
 
-    let first = Loaded::new(&device, &case, check.threads)?;
-    first.launch(program)?;
-    if let Some(mistake) = first.mistake()? {
+    let mut loaded = Loaded::new(&device, &case, check.threads)?;
+    loaded.launch(program)?;
+    if let Some(mistake) = loaded.mistake()? {
         bail!("the answer is wrong at size {size}: {mistake}");
     }
 
     let time = |_| {
-        // A kernel may use up its scratch, so each launch gets new buffers.
-        let loaded = Loaded::new(&device, &case, check.threads)?;
+        loaded.reset()?;
         let start = device.record()?;
         loaded.launch(program)?;
         device.record()?.elapsed_since(&start)

@@ -1,5 +1,7 @@
 //! Shows that an exercise is sound: it needs solving, it can be solved, and its budget bites.
 
+use std::io::{Write, stdout};
+
 use anyhow::{Result, ensure};
 
 use crate::exercise::{Exercise, root, shown};
@@ -35,14 +37,18 @@ pub fn prove(exercise: &Exercise) -> Result<bool> {
             .budget
             .iter()
             .map(|it| format!(", {} of {} {}", it.spent, it.allowed, it.counter.unit()));
-        println!(
+        writeln!(
+            stdout(),
             "{}: {}{}",
             shown(file),
             verdict.status,
             spent.collect::<String>()
-        );
+        )?;
         if !allowed.contains(&verdict.status) {
-            println!("UNSOUND: that should be one of {allowed:?}\n{verdict}");
+            writeln!(
+                stdout(),
+                "UNSOUND: that should be one of {allowed:?}\n{verdict}"
+            )?;
             is_sound = false;
         }
     }

@@ -111,3 +111,15 @@ fn a_kernel_that_could_hang_is_kept_off_the_gpu() {
             .contains("could hang")
     );
 }
+
+#[test]
+fn the_recording_covers_every_kernel_that_cannot_hang() {
+    let table = crate::sanitizer::table().unwrap();
+    for exhibit in &EXHIBITS {
+        let row = table
+            .lines()
+            .find(|row| row.contains(exhibit.name))
+            .unwrap();
+        assert_eq!(row.contains("not run"), exhibit.can_hang(), "{row}");
+    }
+}
