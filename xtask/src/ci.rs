@@ -3,11 +3,11 @@
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::tables;
+use crate::{coverage, tables};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Leave out `cargo test --workspace`
+    /// Leave out `cargo test --workspace`, and with it the check of coverage
     #[arg(long)]
     no_tests: bool,
 }
@@ -22,7 +22,7 @@ pub fn run(args: &Args) -> Result<()> {
     )
     .run()?;
     if !args.no_tests {
-        cmd!(shell, "cargo test --workspace").run()?;
+        coverage::measure(cmd!(shell, "cargo test --workspace"))?;
     }
     cmd!(
         shell,

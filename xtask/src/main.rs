@@ -4,10 +4,13 @@ mod bench;
 mod book;
 mod bundle;
 mod ci;
+mod coverage;
 mod driver;
 mod examples;
 mod exercise;
+mod mutate;
 mod ptx;
+mod shipped;
 mod tables;
 
 use std::path::Path;
@@ -28,11 +31,15 @@ enum Task {
     Bundle(bundle::Args),
     /// Run the checks that need nothing but Rust
     Ci(ci::Args),
+    /// Run the library's suite, and check how much of the shipped PTX it executes
+    Coverage(coverage::Args),
     /// Build, test and run each crate of examples/ outside the workspace, as a user would
     Examples(examples::Args),
     /// Check your answer to one of the book's exercises
     #[command(disable_help_flag = true)]
     Exercise(exercise::Args),
+    /// Remove each barrier from the kernels in turn, and count how many the tests miss
+    Mutate(mutate::Args),
     /// Compile the kernels to the committed PTX
     Ptx(ptx::Args),
     /// Write the benchmark tables of the README and the book from benches/results/
@@ -45,8 +52,10 @@ fn main() -> Result<()> {
         Task::Book(args) => book::run(&args),
         Task::Bundle(args) => bundle::run(&args),
         Task::Ci(args) => ci::run(&args),
+        Task::Coverage(args) => coverage::run(&args),
         Task::Examples(args) => examples::run(&args),
         Task::Exercise(args) => exercise::run(&args),
+        Task::Mutate(args) => mutate::run(&args),
         Task::Ptx(args) => ptx::run(&args),
         Task::Tables(args) => tables::run(&args),
     }

@@ -15,6 +15,13 @@ pub struct Program {
     simulated: std::sync::OnceLock<warpladder_sim::Module>,
 }
 
+/// Given a program's PTX and the name of a kernel, a module to run in the program's place.
+#[cfg(feature = "simulator")]
+type Substitute = fn(&'static str, &str) -> Option<warpladder_sim::Module>;
+
+#[cfg(feature = "simulator")]
+static SUBSTITUTE: std::sync::OnceLock<Substitute> = std::sync::OnceLock::new();
+
 impl Program {
     /// Wraps PTX text.
     pub const fn new(ptx: &'static str) -> Self {
@@ -25,14 +32,22 @@ impl Program {
         }
     }
 
+    /// Not part of the API: `cargo xtask mutate` runs damaged kernels on the simulator through it.
+    #[doc(hidden)]
+    #[cfg(feature = "simulator")]
+    pub fn __substitute(substitute: Substitute) {
+        SUBSTITUTE.get_or_init(|| substitute);
+    }
+
     /// Parsed once for all simulated devices, since tests make thousands of those.
     #[cfg(feature = "simulator")]
-    pub(crate) fn simulated(&self) -> crate::Result<&warpladder_sim::Module> {
-        if let Some(module) = self.simulated.get() {
+    pub(crate) fn simulated(&self, kernel: &str) -> crate::Result<warpladder_sim::Module> {
+        let substitute = SUBSTITUTE.get().and_then(|find| find(self.ptx, kernel));
+        if let Some(module) = substitute.or_else(|| self.simulated.get().cloned()) {
             return Ok(module);
         }
         let module = warpladder_sim::Module::parse(self.ptx)?;
-        Ok(self.simulated.get_or_init(|| module))
+        Ok(self.simulated.get_or_init(|| module).clone())
     }
 
     /// The program without the other kernels, or `None` if it has no kernel of this name.

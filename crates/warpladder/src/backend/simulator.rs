@@ -66,10 +66,9 @@ impl Backend for Simulator {
     }
 
     fn load(&self, entry: Entry) -> Result<()> {
-        Ok(entry
-            .program
-            .simulated()?
-            .validate(&entry.name(), lock(&self.gpu).config().card)?)
+        let name = entry.name();
+        let module = entry.program.simulated(&name)?;
+        Ok(module.validate(&name, lock(&self.gpu).config().card)?)
     }
 
     unsafe fn adopt_queue(
@@ -133,12 +132,13 @@ impl Queue for SimulatedQueue {
     }
 
     fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let module = launch.entry.program.simulated()?;
+        let name = launch.entry.name();
+        let module = launch.entry.program.simulated(&name)?;
         let shape = sim::Launch::new([launch.blocks, 1, 1], [launch.threads, 1, 1])
             .shared_bytes(launch.shared_bytes as usize);
-        let profile =
-            self.gpu()
-                .launch(module, &launch.entry.name(), shape, &[launch.parameters])?;
+        let profile = self
+            .gpu()
+            .launch(&module, &name, shape, &[launch.parameters])?;
 
         let mut profiles = lock(&self.profiles);
         if profiles.len() == MOST_PROFILES {

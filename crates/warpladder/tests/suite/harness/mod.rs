@@ -1,5 +1,6 @@
 //! What every test stands on: the chosen device, guarded buffers, and seeded properties.
 
+mod mutation;
 mod placed;
 mod property;
 mod rig;

@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestError, TestRng, TestRunner
 use warpladder_oracle::strategy::lengths;
 
 use super::settings::FULL_CASES;
-use super::{Outcome, Sizes, device, settings, test_name};
+use super::{Outcome, Sizes, device, mutation, settings, test_name};
 
 /// A case's number. What must not be left to chance follows from it.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +80,8 @@ impl Reached {
     }
 
     fn require_times(&self, path: &str, needed: u32) -> Outcome {
-        let is_excused = settings().cases < FULL_CASES || settings().only_case.is_some();
+        let is_excused =
+            settings().cases < FULL_CASES || settings().only_case.is_some() || mutation::is_trial();
         let times = self.0.borrow().get(path).copied().unwrap_or(0);
         ensure!(
             is_excused || times >= needed,
@@ -104,6 +105,9 @@ pub fn property<S: Strategy>(
         .only_case
         .map_or(0..settings.cases, |case| case..case + 1)
     {
+        if !mutation::enter(case) {
+            continue;
+        }
         let result = runner(settings.seed, case).run(&strategy(Draw(case)), |value| {
             check(&value, &reached).map_err(|error| TestCaseError::fail(format!("{error:#}")))
         });
@@ -132,7 +136,7 @@ fn runner(seed: u64, case: u32) -> TestRunner {
     }
     let config = Config {
         cases: 1,
-        max_shrink_iters: 200,
+        max_shrink_iters: if mutation::is_trial() { 0 } else { 200 },
         failure_persistence: None,
         ..Config::default()
     };

@@ -39,7 +39,12 @@ impl Machine {
     }
 
     pub fn config(self) -> Config {
-        let config = Config::default().checks(Checks::ALL).card(self.card);
+        super::mutation::join();
+        let mut config = Config::default().checks(Checks::ALL).card(self.card);
+        // Unlike `WARPLADDER_COVERAGE`, this leaves out what the workspace's other tests run.
+        if let Some(folder) = std::env::var_os("WARPLADDER_SUITE_COVERAGE") {
+            config = config.coverage(folder);
+        }
         config
             .multiprocessors(self.multiprocessors)
             .seed(self.schedule)

@@ -6,6 +6,7 @@ mod known_answers;
 mod naive_steps;
 mod one_step;
 mod refusals;
+mod screens;
 mod shards;
 
 pub use case::Noise;

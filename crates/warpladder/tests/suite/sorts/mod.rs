@@ -1,7 +1,9 @@
 //! Radix sort and segmented sort against a stable sort on the CPU, bit for bit.
 
 mod bins;
+mod constant_segments;
 mod errors;
+mod full_tiles;
 mod known_answers;
 mod ladder;
 mod paths;

@@ -1,0 +1,139 @@
+//! `cargo xtask mutate`: takes each barrier, warp sync, fence and ordering out of the shipped PTX
+//! in turn, and sees whether a test notices.
+
+mod harmless;
+mod mutants;
+mod suite;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use warpladder_sim::{Card, Module};
+
+use crate::shipped::{self, Ptx};
+use mutants::{Instances, Mutant};
+use suite::Suite;
+
+const TABLE: &str = "book/src/reference/mutants.txt";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Try only the mutants whose names contain one of these, and leave the book's table as it is
+    filters: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Score {
+    mutants: usize,
+    caught: usize,
+    harmless: usize,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let is_chosen =
+        |name: &str| args.filters.is_empty() || args.filters.iter().any(|part| name.contains(part));
+    let files = shipped::files()?;
+    let lengths = BTreeSet::from_iter(files.iter().map(|ptx| ptx.text.len()));
+    ensure!(
+        lengths.len() == files.len(),
+        "the suite tells PTX files apart by length, and two are equally long"
+    );
+    let mut excuses = harmless::read()?;
+    excuses.retain(|name, _| is_chosen(name));
+    let suite = Suite::survey()?;
+
+    let mut scores = BTreeMap::<&str, Score>::new();
+    let mut faults = Vec::new();
+    for ptx in &files {
+        let mutants = mutants::find(&ptx.text)?;
+        let names = harmless::names(&ptx.name, mutants.keys())?;
+        for ((mutant, instances), name) in mutants.iter().zip(names) {
+            if !is_chosen(&name) {
+                continue;
+            }
+            let instance = most_telling(&suite, ptx, instances)?;
+            if !scores.contains_key(ptx.name.as_str()) {
+                suite.check_control(ptx, instance)?;
+            }
+            let text = mutants::mutate(&ptx.text, &instances[instance], mutant.loss);
+            // A mutant that is refused would fail every test, and prove nothing.
+            Module::parse(&text)?.validate(instance, Card::H100)?;
+
+            let score = scores.entry(&ptx.name).or_default();
+            score.mutants += 1;
+            if let Some(test) = suite.catcher(ptx, instance, &text)? {
+                score.caught += 1;
+                println!("caught   {name}, by {test}");
+            } else if let Some(reason) = excuses.remove(&name) {
+                score.harmless += 1;
+                println!("harmless {name}: {reason}");
+            } else {
+                println!("SURVIVED {name}\n{}", whereabouts(mutant, instance));
+                faults.push(format!("survived: {name}"));
+            }
+        }
+    }
+    ensure!(
+        !scores.is_empty(),
+        "no mutant's name contains any of {:?}",
+        args.filters
+    );
+    faults.extend(
+        excuses
+            .keys()
+            .map(|name| format!("listed as harmless, but caught or gone: {name}")),
+    );
+
+    let table = table(&scores)?;
+    println!("\n{table}");
+    if args.filters.is_empty() {
+        fs::write(crate::root().join(TABLE), table)?;
+    }
+    ensure!(
+        faults.is_empty(),
+        "{}\nGive each survivor a test, delete it from its kernel, or explain it in {}.",
+        faults.join("\n"),
+        harmless::PATH
+    );
+    Ok(())
+}
+
+/// One that moves values as well as keys, which has more to get wrong, and then the most tested.
+fn most_telling<'a>(suite: &Suite, ptx: &Ptx, instances: &Instances<'a>) -> Result<&'a str> {
+    let most = instances
+        .keys()
+        .max_by_key(|instance| (instance.split('_').count(), suite.cases(ptx, instance)));
+    most.copied().context("a mutant has no instance")
+}
+
+fn whereabouts(mutant: &Mutant<'_>, instance: &str) -> String {
+    let calls = mutant
+        .calls
+        .iter()
+        .map(|frame| format!("\n    {}:{}", frame.file, frame.line));
+    format!("    in {instance}{}", String::from_iter(calls))
+}
+
+fn table(scores: &BTreeMap<&str, Score>) -> Result<String> {
+    let all = scores.values().fold(Score::default(), |all, score| Score {
+        mutants: all.mutants + score.mutants,
+        caught: all.caught + score.caught,
+        harmless: all.harmless + score.harmless,
+    });
+    let mut table = "| PTX | Mutants | Caught | Harmless | Unexplained |\n| --- | ---: | ---: | ---: | ---: |\n".to_owned();
+    for (name, score) in scores.iter().chain([(&"**All**", &all)]) {
+        let Score {
+            mutants,
+            caught,
+            harmless,
+        } = score;
+        let unexplained = mutants - caught - harmless;
+        writeln!(
+            table,
+            "| {name} | {mutants} | {caught} | {harmless} | {unexplained} |"
+        )?;
+    }
+    Ok(table)
+}
