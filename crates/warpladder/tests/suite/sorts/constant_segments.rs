@@ -2,16 +2,21 @@
 //! on its next segment while some of its warps are in the last.
 
 use warpladder::{SegmentSortOptions, Segments, Tuning, Variant};
-use warpladder_oracle::{self as oracle, Order};
+use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::paths::{self, Path};
-use super::{SMALLEST_TILE, values};
+use super::{Key, SMALLEST_TILE, values};
 use crate::harness::{Machine, Outcome, Rig, settings};
 
 /// More segments than one multiprocessor has blocks, so that each block meets both kinds.
-const EACH_KIND: u32 = 20;
+const EACH_KIND: u32 = 12;
 
-fn sort(variant: Variant, constant_len: u32, mixed_len: u32, path: Path) -> Outcome {
+/// Sorts pairs by the shared variant, or keys alone by the tuned one.
+fn sort<K: Key + From<u32>, V: Key>(
+    variant: Variant,
+    constant_len: u32,
+    mixed_len: u32,
+) -> Outcome {
     let machine = Machine {
         multiprocessors: 1,
         ..Machine::scheduled(settings().seed)
@@ -25,30 +30,49 @@ fn sort(variant: Variant, constant_len: u32, mixed_len: u32, path: Path) -> Outc
     let constant = (0..EACH_KIND).map(|i| i * constant_len);
     let mixed = (0..=EACH_KIND).map(|i| constant_end + i * mixed_len);
     let offsets = Vec::from_iter(constant.chain(mixed));
-    let mut keys = vec![7; constant_end as usize];
-    keys.extend(values::<u32>((EACH_KIND * mixed_len) as usize));
+    let mut keys = vec![K::from(7); constant_end as usize];
+    keys.extend(values::<K>((EACH_KIND * mixed_len) as usize));
 
-    let mut placed = rig.place(&keys, 0)?;
-    let options = SegmentSortOptions::new().variant(variant);
-    rig.sort_segments(placed.slice_mut(), Segments::host_csr(&offsets), options)?;
+    let values = values::<V>(keys.len());
+    let segments = oracle::Segments::csr(&offsets, keys.len())?;
+    let positions = oracle::argsort_segments(&keys, &segments, Order::new());
+
+    let mut placed = (rig.place(&keys, 0)?, rig.place(&values, 0)?);
+    let (segments, options) = (
+        Segments::host_csr(&offsets),
+        SegmentSortOptions::new().variant(variant),
+    );
+    let path = if variant == Variant::Tuned {
+        rig.sort_segments(placed.0.slice_mut(), segments, options)?;
+        Path::KeysInBlock
+    } else {
+        rig.sort_segment_pairs(
+            placed.0.slice_mut(),
+            placed.1.slice_mut(),
+            segments,
+            options,
+        )?;
+        placed
+            .1
+            .must_hold(&gather(&values, &positions), "the values")?;
+        Path::RadixThroughGlobal
+    };
     let is_taken = paths::taken(&rig.take_profiles()).contains(&path);
     assert!(is_taken || settings().gpu.is_some(), "{path} was not taken");
-    let segments = oracle::Segments::csr(&offsets, keys.len())?;
-    oracle::sort_segments(&mut keys, &segments, Order::new());
-    placed.must_hold(&keys, "the keys")
+    placed.0.must_hold(&gather(&keys, &positions), "the keys")
 }
 
 #[test]
 fn the_radix_sorter_goes_on_from_one_longer_than_its_tile() -> Outcome {
-    sort(
-        Variant::Shared,
-        SMALLEST_TILE.items() + 1,
-        5,
-        Path::RadixThroughGlobal,
-    )
+    let len = SMALLEST_TILE.items() + 1;
+    sort::<u32, u32>(Variant::Shared, len, 5)?;
+    sort::<u32, u64>(Variant::Shared, len, 5)?;
+    sort::<u64, u32>(Variant::Shared, len, 5)?;
+    sort::<u64, u64>(Variant::Shared, len, 5)
 }
 
 #[test]
 fn the_key_sorter_goes_on_from_one() -> Outcome {
-    sort(Variant::Tuned, 600, 600, Path::KeysInBlock)
+    sort::<u32, u32>(Variant::Tuned, 600, 600)?;
+    sort::<u64, u32>(Variant::Tuned, 600, 600)
 }

@@ -21,7 +21,12 @@ fn rig(items_per_thread: u32) -> Outcome<Rig> {
         block_radix_shape: shape,
         ..lowered()
     };
-    Rig::on(Machine::scheduled(settings().seed), tuning)
+    // Onesweep shrinks its tiles until every multiprocessor has one.
+    let machine = Machine {
+        multiprocessors: 1,
+        ..Machine::scheduled(settings().seed)
+    };
+    Rig::on(machine, tuning)
 }
 
 /// Keys of two digits, which take two passes and often tie.
