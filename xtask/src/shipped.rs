@@ -1,10 +1,12 @@
 //! The PTX that the library ships.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 pub struct Ptx {
+    pub path: PathBuf,
     /// The file's name, less `.ptx`.
     pub name: String,
     pub text: String,
@@ -20,6 +22,7 @@ pub fn files() -> Result<Vec<Ptx>> {
             files.push(Ptx {
                 name: name.to_owned(),
                 text: fs::read_to_string(&path)?,
+                path,
             });
         }
     }

@@ -10,7 +10,6 @@ use std::fmt::Write;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use warpladder_sim::{Card, Module};
 
 use crate::shipped::{self, Ptx};
 use mutants::{Instances, Mutant};
@@ -58,8 +57,6 @@ pub fn run(args: &Args) -> Result<()> {
                 suite.check_control(ptx, instance)?;
             }
             let text = mutants::mutate(&ptx.text, &instances[instance], mutant.loss);
-            // A mutant that is refused would fail every test, and prove nothing.
-            Module::parse(&text)?.validate(instance, Card::H100)?;
 
             let score = scores.entry(&ptx.name).or_default();
             score.mutants += 1;

@@ -104,7 +104,8 @@ impl Suite {
         let cases: String = cases.iter().map(|case| format!(" {case}")).collect();
         let trial = self.command().args(["--exact", test]).stdin(mutant);
         let trial = trial.env("WARPLADDER_MUTANT", format!("{}{cases}", ptx.text.len()));
-        let output = String::from_utf8(trial.ignore_status().output()?.stdout)?;
+        let output = trial.ignore_status().output()?;
+        let output = String::from_utf8([output.stdout, output.stderr].concat())?;
         let has_failed = output.contains("0 passed; 1 failed");
         ensure!(
             has_failed || output.contains("1 passed; 0 failed"),

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use warpladder::Program;
-use warpladder::sim::Module;
+use warpladder::sim::{Card, Module};
 
 use super::test_name;
 
@@ -32,7 +32,7 @@ static TRIAL: LazyLock<Option<Trial>> = LazyLock::new(|| {
     Some(Trial {
         program: numbers.next()?,
         cases: numbers.collect(),
-        mutant: Module::parse(&ptx).expect("the mutant is PTX"),
+        mutant: or_exit(Module::parse(&ptx)),
     })
 });
 
@@ -73,5 +73,14 @@ fn substitute(ptx: &'static str, kernel: &str) -> Option<Module> {
             .expect("WARPLADDER_LAUNCH_LOG can be written");
     }
     let trial = TRIAL.as_ref().filter(|trial| trial.program == ptx.len())?;
+    or_exit(trial.mutant.validate(kernel, Card::H100));
     Some(trial.mutant.clone())
+}
+
+/// A mutant that the simulator refuses must not fail the test, which would count as a catch.
+fn or_exit<T>(result: Result<T, warpladder::sim::Error>) -> T {
+    result.unwrap_or_else(|error| {
+        _ = writeln!(io::stderr(), "the mutant is refused: {error}");
+        std::process::exit(2)
+    })
 }
