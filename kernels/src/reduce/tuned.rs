@@ -30,11 +30,7 @@ pub struct Reduce<Op: Operator> {
 
 impl<Op: Operator> Kernel for Reduce<Op> {
     const THREADS: u32 = WARPS * LANES;
-    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 {
-        2
-    } else {
-        1
-    };
+    const RESIDENT_BLOCKS: u32 = if size_of::<Op::Value>() <= 8 { 2 } else { 1 };
 
     #[inline(always)]
     fn run(self) {
