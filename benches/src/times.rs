@@ -30,7 +30,7 @@ pub fn run(suite: &Suite, device: &Device, folder: Option<&Path>) -> Result<()> 
     let file = folder.zip(suite.file_suffix);
     let file = file
         .map(|(folder, suffix)| folder.join(format!("{}{suffix}.json", card_model(&results.card))));
-    let mut session = Session {
+    let mut recorder = Recorder {
         peers: Peers::new(timer),
         results,
         failures: Vec::new(),
@@ -38,11 +38,11 @@ pub fn run(suite: &Suite, device: &Device, folder: Option<&Path>) -> Result<()> 
 
     for (index, workload) in suite.workloads.iter().enumerate() {
         let start = Instant::now();
-        let first_row = session.results.rows.len();
-        if let Err(error) = session.measure(workload) {
-            session.fail(workload, "input", &error);
+        let first_row = recorder.results.rows.len();
+        if let Err(error) = recorder.measure(workload) {
+            recorder.fail(workload, "input", &error);
         }
-        let ratio = session.results.rows[first_row..]
+        let ratio = recorder.results.rows[first_row..]
             .iter()
             .rev()
             .find_map(|row| Some((&row.variant, row.ratio()?)));
@@ -57,13 +57,13 @@ pub fn run(suite: &Suite, device: &Device, folder: Option<&Path>) -> Result<()> 
             start.elapsed()
         );
         if let Some(file) = &file {
-            session.results.save(file, &suite.order)?;
+            recorder.results.save(file, &suite.order)?;
         }
     }
 
-    let Session {
+    let Recorder {
         results, failures, ..
-    } = session;
+    } = recorder;
     println!(
         "{}, driver {}. A device copy moves {:.0} GB/s.\n",
         results.card, results.driver, results.copy_gb_per_s
@@ -86,13 +86,13 @@ fn driver_version(device: &Device) -> String {
     }
 }
 
-struct Session<'a> {
+struct Recorder<'a> {
     peers: Peers<'a>,
     results: Results,
     failures: Vec<String>,
 }
 
-impl Session<'_> {
+impl Recorder<'_> {
     /// Rungs of the same size share one input and one timing of the peer.
     fn measure(&mut self, workload: &Workload) -> Result<()> {
         let device = self.peers.timer.device;
