@@ -2,7 +2,7 @@
 //!
 //! The nearest center to `x` is the one with the least score `|c|^2 / 2 - x.c`. Let `dx` and `dc` be
 //! what rounding takes off `x` and `c`. The score is then off by about `dx.c + x.dc`, and for any
-//! weight `w`, `|dx.c| <= (w |c|^2 + |dx|^2 / w) / 2`. So the error is at most a [`Slack`] that
+//! weight `w`, `|dx.c| <= (w |c|^2 + |dx|^2 / w) / 2`. So the error is at most a `Slack` that
 //! depends on `x` alone, plus the same function of `c`.
 
 use warpladder_device::math::Float;
