@@ -1,7 +1,5 @@
 //! Owned device memory.
 
-mod named;
-
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
@@ -36,11 +34,18 @@ impl Stream {
 
     /// The caller writes all of it before anyone can read it.
     pub(crate) fn uninitialized<T: Item>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate_named("a buffer", len)
+    }
+
+    /// A new buffer of `len` unwritten items, which errors and the simulator's reports call `name`.
+    /// The book's kernels use it, so that the simulator can see and name their mistakes.
+    #[doc(hidden)]
+    pub fn allocate_named<T: Item>(&self, name: &'static str, len: usize) -> Result<Buffer<T>> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         let address = if bytes == 0 {
             0
         } else {
-            self.backend().allocate(bytes, "a buffer")?
+            self.backend().allocate(bytes, name)?
         };
         Ok(Buffer {
             stream: self.clone(),

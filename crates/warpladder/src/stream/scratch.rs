@@ -91,11 +91,10 @@ impl Stream {
 
         impl Drop for Ending<'_> {
             fn drop(&mut self) {
-                let rehearsals = &mut lock(&self.0.0.workspace).rehearsals;
-                let own = rehearsals
-                    .iter()
-                    .rposition(|(id, _)| *id == thread::current().id());
-                *self.1 = own.map(|own| rehearsals.remove(own).1).unwrap_or_default();
+                let mut workspace = lock(&self.0.0.workspace);
+                if let Some(own) = workspace.own_rehearsal() {
+                    *self.1 = workspace.rehearsals.remove(own).1;
+                }
             }
         }
 

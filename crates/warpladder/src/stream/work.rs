@@ -5,7 +5,6 @@
 //! other primitives; and running out of memory happens before any data has been touched.
 
 use std::mem::MaybeUninit;
-use std::thread::ThreadId;
 
 use warpladder_device::control::Control;
 use warpladder_device::{Global, GlobalMut, Kernel};
@@ -36,8 +35,7 @@ impl Stream {
     /// Runs `logic` as a rehearsal and then for real. It must ask for the same scratch both times.
     pub(crate) fn enqueue<R>(&self, logic: impl Fn(&mut Work<'_>) -> Result<R>) -> Result<R> {
         let mut workspace = lock(&self.0.workspace);
-        let is_own = |(thread, _): &(ThreadId, Needs)| *thread == std::thread::current().id();
-        let only_rehearses = workspace.rehearsals.iter().rposition(is_own);
+        let only_rehearses = workspace.own_rehearsal();
         let so_far = only_rehearses.map(|own| workspace.rehearsals[own].1.clone());
 
         let mut rehearsal = Work::new(self.info(), &workspace, None);
@@ -231,13 +229,9 @@ impl<'a> Work<'a> {
         Ok(items)
     }
 
-    /// Waits for the stream, and reads the first item. The rehearsal reads zero.
+    /// [`read_all`](Self::read_all), for a single item.
     pub(crate) fn read_back<T: Item>(&mut self, from: GlobalMut<T>) -> Result<T> {
-        let mut item = T::zeroed();
-        if let Some(queue) = self.queue {
-            queue.download(from.address_of(0), bytemuck::bytes_of_mut(&mut item))?;
-        }
-        Ok(item)
+        Ok(self.read_all(from.take(1))?[0])
     }
 }
 

@@ -39,6 +39,12 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
+    /// The place in `rehearsals` of this thread's innermost one.
+    pub(super) fn own_rehearsal(&self) -> Option<usize> {
+        let is_own = |(thread, _): &(ThreadId, Needs)| *thread == std::thread::current().id();
+        self.rehearsals.iter().rposition(is_own)
+    }
+
     /// Grows each region to what `needs` asks for.
     pub(super) fn reserve(
         &mut self,
