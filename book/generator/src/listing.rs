@@ -45,7 +45,7 @@ pub fn ptx(path: &str, kernel: &str) -> Result<String> {
     Ok(fenced(
         "text",
         &format!("{path} {kernel}"),
-        &lines.join("\n"),
+        &lines.join("\n").replace(',', ", "),
     ))
 }
 

@@ -56,7 +56,8 @@ pub(crate) fn compact(verbose: &str, is_own_file: &dyn Fn(&str) -> bool) -> Resu
                 ptx += &format!("//@ {site}\n");
             }
         }
-        ptx += &without_function_number(&words.join(" "));
+        // The spaces after commas alone would be a twentieth of the file.
+        ptx += &without_function_number(&words.join(" ").replace(", ", ","));
         ptx.push('\n');
     }
 
@@ -110,7 +111,7 @@ $L__BB7_36:   // in Loop
 .minnctapersm 2
 {
 //@ 2
-mov.u32 %r2, %tid.x;
+mov.u32 %r2,%tid.x;
 @%p1 bra $L36;
 $L36:
 //@ 0
