@@ -34,6 +34,11 @@ pub(crate) struct Work<'a> {
 impl Stream {
     /// Runs `logic` as a rehearsal and then for real. It must ask for the same scratch both times.
     pub(crate) fn enqueue<R>(&self, logic: impl Fn(&mut Work<'_>) -> Result<R>) -> Result<R> {
+        self.run_twice(&logic)
+    }
+
+    /// Not generic over the logic, so that a program holds one copy rather than one for each call.
+    fn run_twice<R>(&self, logic: &dyn Fn(&mut Work<'_>) -> Result<R>) -> Result<R> {
         let mut workspace = lock(&self.0.workspace);
         let only_rehearses = workspace.own_rehearsal();
         let so_far = only_rehearses.map(|own| workspace.rehearsals[own].1.clone());
@@ -151,7 +156,21 @@ impl<'a> Work<'a> {
 
     /// Enqueues a kernel, unless `blocks` is 0.
     pub(crate) fn launch<K: Kernel>(&mut self, entry: Entry, blocks: u64, kernel: K) -> Result<()> {
-        let shared_bytes = kernel.shared_bytes();
+        let (threads, shared_bytes) = (kernel.threads(), kernel.shared_bytes());
+        with_bytes_of(kernel, |parameters| {
+            self.launch_bytes(entry, blocks, threads, shared_bytes, parameters)
+        })
+    }
+
+    /// Not generic over the kernel, of which a program may have hundreds.
+    fn launch_bytes(
+        &mut self,
+        entry: Entry,
+        blocks: u64,
+        threads: u32,
+        shared_bytes: u32,
+        parameters: &[u8],
+    ) -> Result<()> {
         let Some(blocks) = u32::try_from(blocks)
             .ok()
             .filter(|&blocks| blocks <= MOST_BLOCKS)
@@ -179,15 +198,12 @@ impl<'a> Work<'a> {
         let Some(queue) = self.queue.filter(|_| blocks > 0) else {
             return Ok(());
         };
-        let threads = kernel.threads();
-        with_bytes_of(kernel, |parameters| {
-            queue.launch(&Launch {
-                entry,
-                blocks,
-                threads,
-                shared_bytes,
-                parameters,
-            })
+        queue.launch(&Launch {
+            entry,
+            blocks,
+            threads,
+            shared_bytes,
+            parameters,
         })
     }
 
