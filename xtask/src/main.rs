@@ -8,6 +8,7 @@ mod coverage;
 mod driver;
 mod examples;
 mod exercise;
+mod handover;
 mod mutate;
 mod ptx;
 mod shipped;
@@ -24,7 +25,7 @@ use xshell::Shell;
 enum Task {
     /// Verify and time every variant: on the GPU if there is one, else counted on the simulator
     #[command(disable_help_flag = true)]
-    Bench(bench::Args),
+    Bench(handover::Args),
     /// Build the book into target/book, and check its links
     Book(book::Args),
     /// Build the tests, the command and the peers into dist/, for a GPU machine with no Rust
@@ -37,7 +38,7 @@ enum Task {
     Examples(examples::Args),
     /// Check your answer to one of the book's exercises
     #[command(disable_help_flag = true)]
-    Exercise(exercise::Args),
+    Exercise(handover::Args),
     /// Remove each barrier from the kernels in turn, and count how many the tests miss
     Mutate(mutate::Args),
     /// Compile the kernels to the committed PTX

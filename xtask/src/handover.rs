@@ -1,0 +1,33 @@
+//! Tasks that build another program of the workspace for this machine, and then become it.
+
+use std::ffi::OsString;
+use std::process::{Command, exit};
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::driver;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Passed on to the program, which answers `--help` itself
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    pub arguments: Vec<OsString>,
+}
+
+/// Calls `cargo run`, with the feature `gpu_feature` where there is a driver, and exits as it does.
+pub fn cargo_run(
+    shell: &Shell,
+    options: &[&str],
+    gpu_feature: &str,
+    arguments: &[OsString],
+) -> Result<()> {
+    let has_driver = driver::find(shell).is_some() && driver::make_linkable(shell)?;
+    let features = has_driver.then(|| format!("--features={gpu_feature}"));
+    let program = cmd!(
+        shell,
+        "cargo run {options...} {features...} -- {arguments...}"
+    );
+    // The program has explained its own failure; only its status is left to pass on.
+    exit(Command::from(program).status()?.code().unwrap_or(1))
+}
