@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::{coverage, tables};
+use crate::{coverage, mutate, tables};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,6 +16,7 @@ pub fn run(args: &Args) -> Result<()> {
     let shell = crate::shell()?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     tables::run(&tables::Args { check: true })?;
+    mutate::check_table()?;
     cmd!(
         shell,
         "cargo clippy --workspace --all-targets -- -D warnings"

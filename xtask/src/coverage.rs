@@ -31,10 +31,24 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Runs `tests`, which include the suite, and fails if the suite ran too little of the PTX.
+/// Runs `tests`, which include the suite. Fails if the suite ran too little of the PTX, or if the
+/// book's figures are of other kernels.
 pub fn measure(tests: Cmd<'_>) -> Result<()> {
     record(tests)?;
-    report(None).map(drop)
+    ensure!(
+        sizes(&report(None)?) == sizes(&crate::shell()?.read_file(FIGURES)?),
+        "{FIGURES} is stale. Run `cargo xtask coverage --reuse` and commit the result"
+    );
+    Ok(())
+}
+
+/// How many instructions and kernels each file of a report has. How many of them ran is left out,
+/// since tests that use threads may make that differ between runs.
+fn sizes(report: &str) -> Vec<&str> {
+    let after_each_of = report.split(" of ").skip(1);
+    after_each_of
+        .filter_map(|rest| rest.split_whitespace().next())
+        .collect()
 }
 
 fn folder() -> PathBuf {
@@ -68,4 +82,16 @@ fn report(missed_in: Option<&str>) -> Result<String> {
         complaint.trim_start_matches("Error: ")
     );
     Ok(report)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_go_stale_with_the_kernels_and_not_with_the_run() {
+        let report = "a.ptx: 99.0% (99 of 100 instructions), 4 of 4 kernels\n";
+        assert_eq!(sizes(report), ["100", "4"]);
+        assert_eq!(sizes(report), sizes(&report.replace("99", "98")));
+    }
 }

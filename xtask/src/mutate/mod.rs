@@ -4,9 +4,9 @@
 mod harmless;
 mod mutants;
 mod suite;
+mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -14,20 +14,12 @@ use anyhow::{Context, Result, ensure};
 use crate::shipped::{self, Ptx};
 use mutants::{Instances, Mutant};
 use suite::Suite;
-
-const TABLE: &str = "book/src/reference/mutants.txt";
+use table::Score;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Try only the mutants whose names contain one of these, and leave the book's table as it is
     filters: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Score {
-    mutants: usize,
-    caught: usize,
-    harmless: usize,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -83,16 +75,33 @@ pub fn run(args: &Args) -> Result<()> {
             .map(|name| format!("listed as harmless, but caught or gone: {name}")),
     );
 
-    let table = table(&scores)?;
+    let table = table::render(&scores);
     println!("\n{table}");
     if args.filters.is_empty() {
-        fs::write(crate::root().join(TABLE), table)?;
+        fs::write(crate::root().join(table::PATH), table)?;
     }
     ensure!(
         faults.is_empty(),
         "{}\nGive each survivor a test, delete it from its kernel, or explain it in {}.",
         faults.join("\n"),
         harmless::PATH
+    );
+    Ok(())
+}
+
+/// Fails if the book's table counts other mutants than the kernels now have. It runs no test.
+pub fn check_table() -> Result<()> {
+    let mut found = BTreeMap::new();
+    let files = shipped::files()?;
+    for ptx in &files {
+        found.insert(ptx.name.as_str(), mutants::find(&ptx.text)?.len());
+    }
+    found.retain(|_, &mut mutants| mutants > 0);
+    ensure!(
+        found == table::mutants(&fs::read_to_string(crate::root().join(table::PATH))?),
+        "{} is stale: the kernels synchronize differently now. \
+         Run `cargo xtask mutate` and commit the result",
+        table::PATH
     );
     Ok(())
 }
@@ -111,26 +120,4 @@ fn whereabouts(mutant: &Mutant<'_>, instance: &str) -> String {
         .iter()
         .map(|frame| format!("\n    {}:{}", frame.file, frame.line));
     format!("    in {instance}{}", String::from_iter(calls))
-}
-
-fn table(scores: &BTreeMap<&str, Score>) -> Result<String> {
-    let all = scores.values().fold(Score::default(), |all, score| Score {
-        mutants: all.mutants + score.mutants,
-        caught: all.caught + score.caught,
-        harmless: all.harmless + score.harmless,
-    });
-    let mut table = "| PTX | Mutants | Caught | Harmless | Unexplained |\n| --- | ---: | ---: | ---: | ---: |\n".to_owned();
-    for (name, score) in scores.iter().chain([(&"**All**", &all)]) {
-        let Score {
-            mutants,
-            caught,
-            harmless,
-        } = score;
-        let unexplained = mutants - caught - harmless;
-        writeln!(
-            table,
-            "| {name} | {mutants} | {caught} | {harmless} | {unexplained} |"
-        )?;
-    }
-    Ok(table)
 }
