@@ -53,6 +53,9 @@ pub(crate) struct Inst {
     pub src_count: u8,
     /// Set on one of the parts of each PTX instruction.
     pub counted: bool,
+    /// How many of the next instructions can run with this one in a tight loop, since all of them
+    /// are unguarded [`Alu`] operations.
+    pub followers: u8,
     /// Index into [`Kernel::lines`].
     pub line: u32,
     /// Index into [`Kernel::chains`].
@@ -75,6 +78,8 @@ impl Inst {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+// With a tag of its own, the interpreter's dispatch is one load.
+#[repr(u8)]
 pub(crate) enum Op {
     Alu(Alu),
     Scalar(Scalar),

@@ -49,6 +49,7 @@ pub(crate) fn kernel(module: &Module, index: usize) -> Result<Kernel> {
     let mut code = layout::arrange(&decoder.code, &decoder.labels);
     let register_rows = slots::assign(&mut code, &decoder.storage.is_predicate)
         .map_err(|why| Error::ptx(function.body.1, why))?;
+    count_followers(&mut code);
     let (chains, lines) = decoder.positions.finish(&mut code);
     Ok(Kernel {
         name: function.name.clone(),
@@ -64,6 +65,18 @@ pub(crate) fn kernel(module: &Module, index: usize) -> Result<Kernel> {
         chains,
         lines,
     })
+}
+
+fn count_followers(code: &mut [Inst]) {
+    let mut after = 0;
+    for inst in code.iter_mut().rev() {
+        if matches!(inst.op, Op::Alu(_)) && !inst.is_guarded() {
+            inst.followers = after;
+            after = after.saturating_add(1);
+        } else {
+            after = 0;
+        }
+    }
 }
 
 struct Decoder<'m> {
@@ -112,6 +125,7 @@ impl<'m> Decoder<'m> {
                 dst_count: 0,
                 src_count: 0,
                 counted: false,
+                followers: 0,
                 line: 0,
                 chain: 0,
                 ptx_line: 0,

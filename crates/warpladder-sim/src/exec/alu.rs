@@ -2,8 +2,8 @@
 //! where the compiler turns each loop over the lanes into a few vector instructions.
 
 use super::Registers;
-use crate::ir::{Alu, Inst, Relation};
-use crate::lanes::{Mask, WARP, each, has, mask_where, spread};
+use crate::ir::{Alu, Inst, Op, Relation};
+use crate::lanes::{Mask, Row, WARP, each, has, mask_where, spread};
 
 /// The one NaN that single-precision arithmetic gives.
 const NAN_F32: u32 = 0x7fff_ffff;
@@ -126,18 +126,38 @@ fn to_half(value: f32) -> u32 {
     }
 }
 
+/// Runs `insts`, which are all [`Op::Alu`], on the lanes `on`.
 #[inline(always)]
-pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>) {
+pub(super) fn run_all(insts: &[Inst], on: Mask, registers: &mut Registers<'_>) {
+    let mut registers = registers.borrowed();
+    for inst in insts {
+        if let Op::Alu(op) = &inst.op {
+            run(op, inst, on, &mut registers);
+        }
+    }
+}
+
+#[inline(always)]
+fn run(op: &Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_, &mut [Row]>) {
     let src = &inst.src;
     let (a, b) = (registers.words(src[0]), registers.words(src[1]));
-    let c = || registers.words(src[2]);
-    let pair = |index: usize| registers.pairs(src[index], src[index + 1]);
     let (x, y) = (
         |lane: usize| f32::from_bits(a[lane]),
         |lane: usize| f32::from_bits(b[lane]),
     );
     let double = f64::from_bits;
 
+    // Closures would not always be inlined.
+    macro_rules! third {
+        () => {
+            registers.words(src[2])
+        };
+    }
+    macro_rules! pair {
+        ($index:literal) => {
+            registers.pairs(src[$index], src[$index + 1])
+        };
+    }
     macro_rules! words {
         ($value:expr) => {{
             let values: [u32; WARP] = each($value);
@@ -158,7 +178,7 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
         }};
     }
 
-    match op {
+    match *op {
         Alu::Move => words!(|l| a[l]),
         Alu::Extend { bits, signed } => words!(|l| extend(a[l], bits, signed)),
         Alu::Add => words!(|l| a[l].wrapping_add(b[l])),
@@ -181,38 +201,38 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
         Alu::LeadingZeros => words!(|l| a[l].leading_zeros()),
         Alu::Reverse => words!(|l| a[l].reverse_bits()),
         Alu::MulAdd => {
-            let c = c();
+            let c = third!();
             words!(|l| a[l].wrapping_mul(b[l]).wrapping_add(c[l]))
         }
         Alu::BitField => {
-            let c = c();
+            let c = third!();
             words!(|l| bit_field(a[l], b[l], c[l]))
         }
         Alu::Permute => {
-            let c = c();
+            let c = third!();
             words!(|l| permute(a[l], b[l], c[l]))
         }
         Alu::Funnel { left, clamp } => {
-            let c = c();
+            let c = third!();
             words!(|l| funnel(a[l], b[l], c[l], left, clamp))
         }
         Alu::Select => {
-            let chosen = c()[0];
+            let chosen = third!()[0];
             words!(|l| (a[l] & spread(chosen, l)) | (b[l] & !spread(chosen, l)))
         }
 
         Alu::MulAddWide => {
-            let c = pair(2);
+            let c = pair!(2);
             pairs!(|l| (u64::from(a[l]) * u64::from(b[l])).wrapping_add(c[l]))
         }
         Alu::MulAddWideSigned => {
-            let c = pair(2);
+            let c = pair!(2);
             pairs!(|l| c[l].wrapping_add_signed(i64::from(a[l] as i32) * i64::from(b[l] as i32)))
         }
         Alu::Add64 | Alu::Sub64 => {
             // a - b is !(!a + b).
-            let flip = if op == Alu::Sub64 { !0 } else { 0 };
-            let (c, d) = (c(), registers.words(src[3]));
+            let flip = if *op == Alu::Sub64 { !0 } else { 0 };
+            let (c, d) = (third!(), registers.words(src[3]));
             let low = each(|l| (a[l] ^ flip).wrapping_add(c[l]));
             let high = each(|l| {
                 (b[l] ^ flip)
@@ -224,19 +244,19 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
             registers.set_words(inst.dst[1], on, &high);
         }
         Alu::MulAdd64 => {
-            let (a, b, c) = (pair(0), pair(2), pair(4));
+            let (a, b, c) = (pair!(0), pair!(2), pair!(4));
             pairs!(|l| a[l].wrapping_mul(b[l]).wrapping_add(c[l]))
         }
         Alu::Shl64 => {
-            let (a, by) = (pair(0), c());
+            let (a, by) = (pair!(0), third!());
             pairs!(|l| a[l].unbounded_shl(by[l]))
         }
         Alu::Shr64 => {
-            let (a, by) = (pair(0), c());
+            let (a, by) = (pair!(0), third!());
             pairs!(|l| a[l].unbounded_shr(by[l]))
         }
         Alu::ShrSigned64 => {
-            let (a, by) = (pair(0), c());
+            let (a, by) = (pair!(0), third!());
             pairs!(|l| (a[l] as i64 >> by[l].min(63)) as u64)
         }
 
@@ -245,12 +265,12 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
             predicate!(relation.of_integers(|l| a[l] as i32, |l| b[l] as i32))
         }
         Alu::Compare64(relation) | Alu::CompareSigned64(relation) => {
-            let bias = if op == Alu::Compare64(relation) {
+            let bias = if *op == Alu::Compare64(relation) {
                 i32::MIN
             } else {
                 0
             };
-            let (c, d) = (c(), registers.words(src[3]));
+            let (c, d) = (third!(), registers.words(src[3]));
             // The high halves decide, unless they are equal.
             let deciding = |low: u32, high: u32, l: usize| {
                 if b[l] == d[l] {
@@ -265,7 +285,7 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
         }
         Alu::CompareF32(relation) => predicate!(relation.of_floats(x, y)),
         Alu::CompareF64(relation) => {
-            let (a, b) = (pair(0), pair(2));
+            let (a, b) = (pair!(0), pair!(2));
             predicate!(relation.of_floats(|l| double(a[l]), |l| double(b[l])))
         }
         Alu::PredicateAnd => predicate!(a[0] & b[0]),
@@ -277,7 +297,7 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
         Alu::MulF32 => words!(|l| single(x(l) * y(l))),
         Alu::DivF32 => words!(|l| single(x(l) / y(l))),
         Alu::FmaF32 => {
-            let c = c();
+            let c = third!();
             words!(|l| single(x(l).mul_add(y(l), f32::from_bits(c[l]))))
         }
         Alu::SqrtF32 { flush } => {
@@ -291,25 +311,25 @@ pub(super) fn run(op: Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_>)
             words!(|l| single(f32::from_bits(kept(l)).sqrt()))
         }
         Alu::AddF64 => {
-            let (a, b) = (pair(0), pair(2));
+            let (a, b) = (pair!(0), pair!(2));
             pairs!(|l| (double(a[l]) + double(b[l])).to_bits())
         }
         Alu::SubF64 => {
-            let (a, b) = (pair(0), pair(2));
+            let (a, b) = (pair!(0), pair!(2));
             pairs!(|l| (double(a[l]) - double(b[l])).to_bits())
         }
         Alu::MulF64 => {
-            let (a, b) = (pair(0), pair(2));
+            let (a, b) = (pair!(0), pair!(2));
             pairs!(|l| (double(a[l]) * double(b[l])).to_bits())
         }
         Alu::FmaF64 => {
-            let (a, b, c) = (pair(0), pair(2), pair(4));
+            let (a, b, c) = (pair!(0), pair!(2), pair!(4));
             pairs!(|l| double(a[l]).mul_add(double(b[l]), double(c[l])).to_bits())
         }
         Alu::MinF32 => words!(|l| extreme(a[l], b[l], i32::min)),
         Alu::MaxF32 => words!(|l| extreme(a[l], b[l], i32::max)),
         Alu::F64ToF32 => {
-            let a = pair(0);
+            let a = pair!(0);
             words!(|l| (double(a[l]) as f32).to_bits())
         }
         Alu::F32ToF16x2 => words!(|l| to_half(x(l)) << 16 | to_half(y(l))),

@@ -105,34 +105,48 @@ pub(super) fn update(
         (u64::from_le_bytes(old), *place != old[..N])
     }
 
-    let (mut olds, mut changed) = ([0u64; WARP], false);
-    let mut keep =
-        |lane: usize, (old, differs): (u64, bool)| (olds[lane], changed) = (old, changed | differs);
     if (atomic, ty) == (Atomic::Add, Type::U32) {
-        let values = registers.words(inst.src[2]);
-        order.of(on).for_each(|lane| {
-            keep(
-                lane,
-                exchange::<4>(bytes, offsets[lane], |old| old + u64::from(values[lane])),
-            )
-        });
-    } else {
-        let (values, swaps) = (
-            registers.pairs(inst.src[2], inst.src[3]),
-            registers.pairs(inst.src[4], inst.src[5]),
-        );
-        for lane in order.of(on) {
-            let new = |old| scalar::combine(atomic, ty, old, values[lane], swaps[lane], flush);
-            let outcome = match ty.bytes() {
-                2 => exchange::<2>(bytes, offsets[lane], new),
-                4 => exchange::<4>(bytes, offsets[lane], new),
-                _ => exchange::<8>(bytes, offsets[lane], new),
-            };
-            keep(lane, outcome);
-        }
+        return add_words(bytes, offsets, (on, order), inst, registers);
+    }
+    let (mut olds, mut changed) = ([0u64; WARP], false);
+    let values = registers.pairs(inst.src[2], inst.src[3]);
+    let swaps = registers.pairs(inst.src[4], inst.src[5]);
+    for lane in order.of(on) {
+        let new = |old| scalar::combine(atomic, ty, old, values[lane], swaps[lane], flush);
+        let (old, differs) = match ty.bytes() {
+            2 => exchange::<2>(bytes, offsets[lane], new),
+            4 => exchange::<4>(bytes, offsets[lane], new),
+            _ => exchange::<8>(bytes, offsets[lane], new),
+        };
+        olds[lane] = old;
+        changed |= differs;
     }
     for (word, &slot) in inst.dsts().iter().enumerate() {
         registers.set_words(slot, on, &each(|lane| (olds[lane] >> (32 * word)) as u32));
+    }
+    changed
+}
+
+/// [`update`] for the atomic that counts, which is by far the most common.
+#[inline(always)]
+fn add_words(
+    bytes: &mut [u8],
+    offsets: &[u32; WARP],
+    (on, order): (Mask, LaneOrder),
+    inst: &Inst,
+    registers: &mut Registers<'_>,
+) -> bool {
+    let words = bytes.as_chunks_mut().0;
+    let values = registers.words(inst.src[2]);
+    let changed = on & mask_where(|lane| values[lane] != 0) != 0;
+    let mut olds = [0; WARP];
+    for lane in order.of(on) {
+        let word = &mut words[offsets[lane] as usize / 4];
+        olds[lane] = u32::from_le_bytes(*word);
+        *word = olds[lane].wrapping_add(values[lane]).to_le_bytes();
+    }
+    if let Some(&slot) = inst.dsts().first() {
+        registers.set_words(slot, on, &olds);
     }
     changed
 }

@@ -13,10 +13,15 @@ pub(super) const MASK_ADVICE: &str = "every lane named in the mask must reach th
 type Operands<'a> = [&'a [u32; WARP]; 4];
 
 struct Outcome {
-    values: [u32; WARP],
+    values: Values,
     holds: Mask,
-    /// For a shuffle, the lane that each lane read.
-    sources: Option<[u32; WARP]>,
+}
+
+enum Values {
+    Uniform(u32),
+    Matches([u32; WARP]),
+    /// What each lane read, and the lane that it read it from.
+    Shuffled([u32; WARP], [u32; WARP]),
 }
 
 impl Machine<'_> {
@@ -119,21 +124,30 @@ impl Machine<'_> {
         outcome: &Outcome,
     ) {
         let exited = members & warp.launched & !warp.live;
-        if on & !members != 0 || (exited != 0 && outcome.sources.is_some()) {
+        let sources = match &outcome.values {
+            Values::Shuffled(_, sources) => Some(sources),
+            _ => None,
+        };
+        if on & !members != 0 || (exited != 0 && sources.is_some()) {
             self.wrong_mask(warp, group[0], members, on & !members, exited);
         }
         let parts = group
             .iter()
             .map(|path| (&self.kernel.code[path.pc as usize], path.lanes));
         self.observers
-            .collective(op, parts.clone(), outcome.sources.as_ref(), &mut warp.watch);
+            .collective(op, parts.clone(), sources, &mut warp.watch);
         let gives_predicate = matches!(op, Collective::All | Collective::Any | Collective::Uniform);
         for (inst, on) in parts {
             for (index, &slot) in inst.dsts().iter().enumerate() {
-                if gives_predicate || index == 1 {
-                    warp.registers.set_predicate(slot, on, outcome.holds);
-                } else {
-                    warp.registers.set_words(slot, on, &outcome.values);
+                let registers = &mut warp.registers;
+                match &outcome.values {
+                    _ if gives_predicate || index == 1 => {
+                        registers.set_predicate(slot, on, outcome.holds)
+                    }
+                    &Values::Uniform(value) => registers.set_words(slot, on, &[value; WARP]),
+                    Values::Matches(values) | Values::Shuffled(values, _) => {
+                        registers.set_words(slot, on, values)
+                    }
                 }
             }
         }
@@ -169,9 +183,8 @@ impl Machine<'_> {
 fn evaluate(op: Collective, [_, a, b, c]: Operands<'_>, votes: Mask, on: Mask) -> Outcome {
     let votes = votes & on;
     let uniform = |value: u32, holds: bool| Outcome {
-        values: [value; WARP],
+        values: Values::Uniform(value),
         holds: if holds { on } else { 0 },
-        sources: None,
     };
     let equal_to =
         |lane: usize| on & mask_where(|other| (a[other] == a[lane]) & (b[other] == b[lane]));
@@ -184,9 +197,8 @@ fn evaluate(op: Collective, [_, a, b, c]: Operands<'_>, votes: Mask, on: Mask) -
         Collective::MatchAll if equal_to(first(on)) == on => uniform(on, true),
         Collective::MatchAll => uniform(0, false),
         Collective::MatchAny => Outcome {
-            values: each(equal_to),
+            values: Values::Matches(each(equal_to)),
             holds: 0,
-            sources: None,
         },
         Collective::Reduce(operation, ty) => {
             let values = lanes(on).map(|lane| u64::from(a[lane]));
@@ -229,8 +241,7 @@ fn shuffle(mode: Shuffle, values: &[u32; WARP], by: &[u32; WARP], bounds: &[u32;
             % WARP as u32
     });
     Outcome {
-        values: each(|lane| values[sources[lane] as usize % WARP]),
+        values: Values::Shuffled(each(|lane| values[sources[lane] as usize % WARP]), sources),
         holds: mask_where(is_inside),
-        sources: Some(sources),
     }
 }

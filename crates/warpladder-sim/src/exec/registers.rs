@@ -1,10 +1,12 @@
 //! A warp's registers.
 
+use std::ops::DerefMut;
+
 use crate::ir::{CONSTANT, Kernel, Slot};
 use crate::lanes::{Mask, Row, WARP, each};
 
-pub(crate) struct Registers<'a> {
-    pub rows: Box<[Row]>,
+pub(crate) struct Registers<'a, Rows = Box<[Row]>> {
+    pub rows: Rows,
     constants: &'a [Row],
 }
 
@@ -16,14 +18,24 @@ impl<'a> Registers<'a> {
         }
     }
 
+    /// The same registers as a local value, whose pointers a loop need not load again after each
+    /// write.
+    #[inline(always)]
+    pub fn borrowed(&mut self) -> Registers<'a, &mut [Row]> {
+        Registers {
+            rows: &mut self.rows,
+            constants: self.constants,
+        }
+    }
+}
+
+impl<Rows: DerefMut<Target = [Row]>> Registers<'_, Rows> {
     #[inline(always)]
     pub fn words(&self, slot: Slot) -> &[u32; WARP] {
-        let rows = if slot & CONSTANT == 0 {
-            &*self.rows
-        } else {
-            self.constants
-        };
-        &rows[(slot & !CONSTANT) as usize].0
+        match self.rows.get(slot as usize) {
+            Some(row) => &row.0,
+            None => &self.constants[(slot ^ CONSTANT) as usize].0,
+        }
     }
 
     #[inline(always)]

@@ -64,7 +64,15 @@ impl Machine<'_> {
                     continue;
                 }
                 match inst.op {
-                    Op::Alu(op) => alu::run(op, inst, on, &mut warp.registers),
+                    Op::Alu(_) => {
+                        let room = (join - pc - 1).min((end - self.instructions) as u32);
+                        let followers = room.min(inst.followers.into()) as usize;
+                        let run = &code[pc as usize..][..=followers];
+                        let taken = self.observers.followers(pc, &run[1..], on, &warp.watch);
+                        alu::run_all(&run[..=taken], on, &mut warp.registers);
+                        self.instructions += taken as u64;
+                        pc += taken as u32;
+                    }
                     Op::Scalar(op) => scalar::run(op, inst, on, &mut warp.registers),
                     Op::Memory(ref transfer) => self.transfer(block, warp, pc, transfer, on)?,
                     Op::Parameter(offset) => self.read_parameter(warp, inst, offset, on),

@@ -96,6 +96,10 @@ pub(crate) struct History {
     /// By offset.
     pub(super) published: FxHashMap<u32, Published>,
     pub(super) has_copies: bool,
+    /// No record of a read is later than this, so after a barrier a write need not look at any.
+    pub(super) latest_read: u32,
+    /// Likewise, for a read.
+    pub(super) latest_write: u32,
 }
 
 impl History {
@@ -103,10 +107,10 @@ impl History {
         self.pages.is_empty()
     }
 
-    /// The pages, at least as far as `last`.
+    /// The pages, at least as far as the one that holds `offset`.
     #[inline(always)]
-    pub(super) fn pages_through(&mut self, last: usize) -> &mut [Page] {
-        let count = last + 1;
+    pub(super) fn pages_through(&mut self, offset: u32) -> &mut [Page] {
+        let count = (offset / PAGE_BYTES) as usize + 1;
         if self.pages.len() < count {
             let (shift, plane) = (WIDEST_CELL_SHIFT, Plane::default);
             self.pages.resize_with(count, || Page {

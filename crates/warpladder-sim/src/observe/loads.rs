@@ -9,7 +9,7 @@ use super::taint::{Misuse, Stain, Taint};
 use super::undefined::{Origin, first_bits};
 use super::{Access, Code, Findings};
 use crate::ir::{Action, Atomic};
-use crate::lanes::{Mask, lanes};
+use crate::lanes::lanes;
 use crate::memory::Region;
 use crate::{Event, FaultKind, Finding, Place, Report};
 
@@ -60,12 +60,10 @@ impl Loads {
             return lanes(stained_values).for_each(|lane| store(access, lane, region, taint));
         }
 
-        let undefined = &region.undefined;
-        let found = |all: Mask, lane: usize| {
-            all | Mask::from(undefined.get(offset(lane), size) != 0) << lane
-        };
-        let affected = stained_values | lanes(access.lanes).fold(0, found);
-        if affected == 0 {
+        let reads_undefined = |lane| region.undefined.get(offset(lane), size) != 0;
+        let may_read_undefined = region.undefined.is_any(access.offsets, size);
+        if stained_values == 0 && !(may_read_undefined && lanes(access.lanes).any(reads_undefined))
+        {
             return inst
                 .dsts()
                 .iter()

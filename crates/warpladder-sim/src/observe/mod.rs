@@ -4,6 +4,7 @@ mod counts;
 mod findings;
 mod graph;
 mod history;
+mod horizon;
 mod in_flight;
 mod loads;
 mod order;
@@ -144,18 +145,38 @@ impl<'a> Observers<'a> {
         watch: &mut WarpWatch,
     ) {
         if self.watches_instructions {
-            if let Some(counts) = &mut self.counts {
-                counts.instruction(inst, path);
-            }
-            if let Some(ran) = self.ran.get_mut(pc as usize) {
-                *ran |= on != 0 || matches!(inst.op, Op::Branch(_));
-            }
+            self.tally(pc, inst, path, on);
         }
         if watch.taint.is_present()
             && let Some(misuse) = watch.taint.step(inst, path, on, registers)
         {
             self.loads
                 .report_use(&mut self.findings, pc, first_thread, &misuse);
+        }
+    }
+
+    /// The lanes `on` would run the [followers](Inst::followers) of the instruction at `pc` with
+    /// it. Returns how many may: none, while there are stains to follow through each.
+    #[inline(always)]
+    pub fn followers(&mut self, pc: u32, insts: &[Inst], on: Mask, watch: &WarpWatch) -> usize {
+        if watch.taint.is_present() {
+            return 0;
+        }
+        if self.watches_instructions {
+            for (inst, pc) in insts.iter().zip(pc + 1..) {
+                self.tally(pc, inst, on, on);
+            }
+        }
+        insts.len()
+    }
+
+    #[inline(always)]
+    fn tally(&mut self, pc: u32, inst: &Inst, path: Mask, on: Mask) {
+        if let Some(counts) = &mut self.counts {
+            counts.instruction(inst, path);
+        }
+        if let Some(ran) = self.ran.get_mut(pc as usize) {
+            *ran |= on != 0 || matches!(inst.op, Op::Branch(_));
         }
     }
 

@@ -3,56 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::history::{PAGE_BYTES, Page, Record};
+use super::horizon::{Horizon, Read, Visit, Write, same_warp};
 use super::order::{BlockOrder, Order, Published, WarpOrder};
 use super::{Access, Findings};
 use crate::exec::Registers;
 use crate::ir::{Action, Op, Scope, Strength};
-use crate::lanes::{WARP, has};
+use crate::lanes::{WARP, has, lanes};
 use crate::memory::Region;
 use crate::ptx::Space;
 use crate::{FaultKind, Finding, Place};
 
-#[inline(always)]
-fn same_warp(a: u32, b: u32) -> bool {
-    (a ^ b) < WARP as u32
-}
-
-/// The syncs that order most accesses, and cost one comparison each.
-#[derive(Clone, Copy)]
-struct Horizon {
-    /// Every access before this time is ordered, whoever made it.
-    settled: u32,
-    block_start: u32,
-    block_span: u32,
-    block_synced: u32,
-    warp_synced: u32,
-}
-
-impl Horizon {
-    #[inline(always)]
-    fn in_block(self, thread: u32) -> bool {
-        thread.wrapping_sub(self.block_start) < self.block_span
-    }
-
-    #[inline(always)]
-    fn orders(self, record: Record, me: u32) -> bool {
-        record.time < self.settled
-            || record.thread == me
-            || (self.in_block(record.thread) & (record.time < self.block_synced))
-                | (same_warp(record.thread, me) & (record.time < self.warp_synced))
-    }
-
-    #[inline(always)]
-    fn excuses(self, earlier: Record, me: Record) -> bool {
-        earlier.tag & me.tag & Record::ATOMIC != 0 || self.orders(earlier, me.thread)
-    }
-
-    /// How wide a sync it takes to order `thread` before `me`.
-    #[inline(always)]
-    fn distance(self, thread: u32, me: u32) -> u32 {
-        u32::from(!same_warp(thread, me)) + u32::from(!self.in_block(thread))
-    }
-}
+/// Makes the place of an offset in the accessed region, for a report.
+type Locate<'a> = &'a dyn Fn(i64) -> Place;
 
 pub(super) struct Checker<'c, 'a> {
     pub access: &'c Access<'c>,
@@ -66,49 +28,11 @@ pub(super) struct Checker<'c, 'a> {
 impl Checker<'_, '_> {
     #[inline(never)]
     pub fn check(&mut self, region: &mut Region) {
-        let (transfer, horizon) = (self.access.transfer, self.horizon());
-        match transfer.action {
-            Action::Load => self.each_cell(
-                region,
-                |page, cell, me| horizon.excuses(page.writes.get(cell), me),
-                |page, cell, me| {
-                    let last = page.reads.get(cell);
-                    if !horizon.orders(last, me.thread) {
-                        let kept = page.earlier_reads.get(cell);
-                        if horizon.orders(kept, me.thread)
-                            | (horizon.distance(last.thread, me.thread)
-                                >= horizon.distance(kept.thread, me.thread))
-                        {
-                            page.earlier_reads.set(cell, last, page.shift);
-                        }
-                    }
-                    page.reads.set(cell, me, page.shift);
-                },
-            ),
-            _ => {
-                let (flag, time) = if transfer.is_async {
-                    (Record::IN_FLIGHT, u32::MAX)
-                } else {
-                    (0, self.order.now)
-                };
-                region.history.has_copies |= transfer.is_async;
-                let is_clear = |page: &Page, cell, me| {
-                    horizon.excuses(page.writes.get(cell), me)
-                        && horizon.excuses(page.reads.get(cell), me)
-                        && horizon.excuses(page.earlier_reads.get(cell), me)
-                };
-                self.each_cell(region, is_clear, |page, cell, me| {
-                    page.writes.set(
-                        cell,
-                        Record {
-                            thread: me.thread | flag,
-                            time,
-                            ..me
-                        },
-                        page.shift,
-                    )
-                });
-            }
+        let transfer = self.access.transfer;
+        if transfer.action == Action::Load {
+            self.check_read(region);
+        } else {
+            self.check_write(region);
         }
         let is_strong_write =
             transfer.strength != Strength::Weak && transfer.action != Action::Load;
@@ -122,6 +46,40 @@ impl Checker<'_, '_> {
         {
             self.synchronize(&mut region.history.published);
         }
+    }
+
+    #[inline(always)]
+    fn check_read(&mut self, region: &mut Region) {
+        let horizon = self.horizon();
+        let writes_are_settled = region.history.latest_write < horizon.settled;
+        region.history.latest_read = self.order.now;
+        let read = Read {
+            horizon,
+            writes_are_settled,
+        };
+        self.each_cell(region, lanes(self.access.lanes), read);
+    }
+
+    #[inline(always)]
+    fn check_write(&mut self, region: &mut Region) {
+        let horizon = self.horizon();
+        let is_async = self.access.transfer.is_async;
+        let (flag, time) = if is_async {
+            (Record::IN_FLIGHT, u32::MAX)
+        } else {
+            (0, self.order.now)
+        };
+        let history = &mut region.history;
+        let reads_are_settled = history.latest_read < horizon.settled;
+        history.latest_write = history.latest_write.max(time);
+        history.has_copies |= is_async;
+        let write = Write {
+            horizon,
+            reads_are_settled,
+            flag,
+            time,
+        };
+        self.each_cell(region, self.access.order.of(self.access.lanes), write);
     }
 
     #[inline(always)]
@@ -141,13 +99,12 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Judges each accessed cell that `is_clear` doubts, and then lets `remember` record the access.
-    #[inline(always)]
+    #[inline(never)]
     fn each_cell(
         &mut self,
         region: &mut Region,
-        is_clear: impl Fn(&Page, usize, Record) -> bool,
-        remember: impl Fn(&mut Page, usize, Record),
+        lanes: impl Iterator<Item = usize>,
+        visit: impl Visit,
     ) {
         let (access, time) = (self.access, self.order.now);
         let is_atomic = match access.transfer.strength {
@@ -156,50 +113,56 @@ impl Checker<'_, '_> {
             Strength::Volatile => access.space == Space::Global,
             Strength::Weak => false,
         };
-        let (tag, size_shift) = (
-            access.pc | if is_atomic { Record::ATOMIC } else { 0 },
-            access.transfer.bytes.ilog2(),
-        );
-        let pages = region.history.pages_through(
-            access
-                .offsets
-                .iter()
-                .fold(0, |last, &offset| last.max((offset / PAGE_BYTES) as i32))
-                as usize,
-        );
+        let tag = access.pc | if is_atomic { Record::ATOMIC } else { 0 };
+        let size_shift = access.transfer.bytes.ilog2();
+        // No offset is greater than the union of their bits, which is quicker to find than the greatest.
+        let bound = access.offsets.iter().fold(0, |all, offset| all | offset);
+        let pages = (region.history).pages_through(bound.min(region.bytes.len() as u32));
+        let locate = &|offset| Place {
+            buffer: region.name.to_string(),
+            offset,
+            buffer_bytes: region.bytes.len(),
+        };
         let (first_thread, offsets) = (access.first_thread, *access.offsets);
-        for lane in access.order.of(access.lanes) {
-            let (me, offset) = (
-                Record {
-                    thread: first_thread + lane as u32,
-                    time,
-                    tag,
-                },
-                offsets[lane],
-            );
+        for lane in lanes {
+            let thread = first_thread + lane as u32;
+            let me = Record { thread, time, tag };
+            let offset = offsets[lane];
             let page = &mut pages[(offset / PAGE_BYTES) as usize];
-            for cell in page.cells(offset, size_shift) {
-                if !is_clear(page, cell, me) {
-                    let offset =
-                        i64::from(offset / PAGE_BYTES * PAGE_BYTES) + ((cell as i64) << page.shift);
-                    self.judge(page, cell, me, &|| Place {
-                        buffer: region.name.to_string(),
-                        offset,
-                        buffer_bytes: region.bytes.len(),
-                    });
+            // Most accesses are as wide as a cell, and a loop over that one would double their cost.
+            if page.shift == size_shift {
+                let cell = ((offset % PAGE_BYTES) >> size_shift) as usize;
+                self.visit(visit, page, cell, me, locate);
+            } else {
+                for cell in page.cells(offset, size_shift) {
+                    self.visit(visit, page, cell, me, locate);
                 }
-                remember(page, cell, me);
             }
         }
     }
 
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        visit: impl Visit,
+        page: &mut Page,
+        cell: usize,
+        me: Record,
+        locate: Locate<'_>,
+    ) {
+        if !visit.is_clear(page, cell, me) {
+            self.judge(page, cell, me, locate);
+        }
+        visit.remember(page, cell, me);
+    }
+
     /// Decides the conflicts that no barrier orders.
     #[cold]
-    fn judge(&mut self, page: &Page, cell: usize, me: Record, place: &dyn Fn() -> Place) {
-        let (write, reads) = (
-            page.writes.get(cell),
-            [page.reads.get(cell), page.earlier_reads.get(cell)],
-        );
+    fn judge(&mut self, page: &Page, cell: usize, me: Record, locate: Locate<'_>) {
+        let page_start = self.access.offsets[me.thread as usize % WARP] / PAGE_BYTES * PAGE_BYTES;
+        let place = &|| locate(i64::from(page_start) + ((cell as i64) << page.shift));
+        let write = page.writes.get(cell);
+        let reads = [page.reads.get(cell), page.earlier_reads.get(cell)];
         // A strong write is also ordered before whatever follows a strong read of its value.
         let was_observed = |this: &mut Self| {
             reads.iter().any(|&read| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::pages::Pages;
-use crate::lanes::lanes;
+use crate::lanes::{WARP, lanes};
 
 /// Bytes for each word of the bitmap. No access straddles two.
 const CHUNK: usize = 16;
@@ -111,6 +111,14 @@ impl Undefined {
         if origin.site != 0 || self.origins.get(offset / 4).site != 0 {
             self.origins.set(offset / 4, origin);
         }
+    }
+
+    /// Whether any of these aligned accesses meets an undefined byte.
+    #[inline(always)]
+    pub(super) fn is_any(&self, offsets: &[u32; WARP], size: u8) -> bool {
+        let from = |offset: usize| u32::from(self.bits[offset / CHUNK]) >> (offset % CHUNK);
+        let union = || offsets.iter().fold(0, |all, &at| all | from(at as usize));
+        self.is_tracked() && union() as u16 & first_bits(size) != 0
     }
 
     #[inline(always)]
