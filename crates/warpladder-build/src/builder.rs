@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::Error;
 use crate::compact::compact;
 use crate::toolchain::{Toolchain, output, run};
+use crate::{Error, watch};
 
-const TARGET: &str = "nvptx64-nvidia-cuda";
+pub(crate) const TARGET: &str = "nvptx64-nvidia-cuda";
 
 const FLAGS_FOR_EVERY_CRATE: [&str; 8] = [
     "-Ctarget-feature=+ptx78",
@@ -87,15 +87,13 @@ impl PtxBuilder {
         self
     }
 
-    /// Builds the crate and returns its PTX. In a build script, it tells cargo to watch the crate.
+    /// Builds the crate and returns its PTX. In a build script, it tells cargo to watch the crate
+    /// and its path dependencies.
     pub fn build(&self) -> Result<String, Error> {
         let setup = self.prepare()?;
         if env::var_os("OUT_DIR").is_some() && env::var_os("OPT_LEVEL").is_some() {
-            for watched in ["src", "Cargo.toml"] {
-                println!(
-                    "cargo::rerun-if-changed={}",
-                    self.crate_path.join(watched).display()
-                );
+            for path in watch::sources(setup.toolchain.cargo(), &setup.manifest, &self.features)? {
+                println!("cargo::rerun-if-changed={}", path.display());
             }
         }
 

@@ -16,6 +16,7 @@ mod error;
 mod ptxas;
 mod sites;
 mod toolchain;
+mod watch;
 
 pub use builder::PtxBuilder;
 pub use error::Error;
