@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::run::{Folder, npy};
+use crate::run::{Folder, npy, run_on};
 
 const SCALE: &str = "check k.ptx --kernel scale --grid 1 --block 32";
 
@@ -134,6 +134,23 @@ fn a_profile_counts_by_source_line() {
         .unwrap();
     let cells: Vec<_> = row.split_whitespace().take(7).collect();
     assert_eq!(cells, ["3", "32.0", "4", "4", "0", "0", "0"]);
+}
+
+#[test]
+fn a_plain_name_is_the_functions_own_and_no_part_of_another() {
+    let others = ["_Z13add_all_itemsv", "_Z4scanP3add", "_ZN3add4fillEv"];
+    let check = |kernels: &[&str]| {
+        let entries = kernels
+            .iter()
+            .map(|name| format!(".entry {name}() {{ ret; }}\n"));
+        let ptx = ".version 7.8 .target sm_75\n".to_owned() + &String::from_iter(entries);
+        run_on(ptx, "check in --kernel add --grid 1 --block 1")
+    };
+    check(&others).refuses("there is no kernel \"add\"");
+    for add in ["_Z3addv", "_ZL3addv", "_Z3addILi256EEvv", "_ZN2v23addEv"] {
+        check(&[&others[..], &[add]].concat())
+            .prints(&format!("no fault in kernel `{add}` under 1 schedule"));
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `warpladder check`.
 
 mod argument;
+mod kernel;
 mod report;
 mod run;
 
@@ -11,7 +12,6 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::value_parser;
 use warpladder_sim::{Card, Config, Error, Launch, Module};
 
-use crate::message::{listed, quoted};
 use crate::npy::Raw;
 use crate::{read, write};
 use argument::Argument;
@@ -123,7 +123,7 @@ impl Args {
     pub fn run(&self) -> Result<ExitCode> {
         let name = || read::name(&self.file);
         let module = Module::parse(&read::text(&self.file)?).with_context(name)?;
-        let kernel = self.choose_kernel(&module).with_context(name)?;
+        let kernel = kernel::choose(&module, self.kernel.as_deref()).with_context(name)?;
         module.validate(kernel, self.card).with_context(name)?;
 
         let report = self.try_schedules(&self.job(&module, kernel)?)?;
@@ -133,36 +133,6 @@ impl Args {
             write::to_stdout(|out| report.write(out, &self.file))?;
         }
         Ok(ExitCode::from(u8::from(report.fault.is_some())))
-    }
-
-    fn choose_kernel<'a>(&self, module: &'a Module) -> Result<&'a str> {
-        let mut found: Vec<_> = module.kernels().collect();
-        ensure!(
-            !found.is_empty(),
-            "there is no kernel (`.entry`) in this file"
-        );
-        let names = |kernels: &[&str]| listed(kernels.iter().map(|&kernel| kernel.into()));
-        if let Some(wanted) = &self.kernel {
-            let all = names(&found);
-            if found.contains(&&wanted[..]) {
-                found.retain(|kernel| kernel == wanted);
-            } else {
-                // C++ mangles a name as its length and itself.
-                let mangled = format!("{}{wanted}", wanted.len());
-                found.retain(|kernel| kernel.starts_with("_Z") && kernel.contains(&mangled));
-            }
-            ensure!(
-                !found.is_empty(),
-                "there is no kernel {}; the kernels are {all}",
-                quoted(wanted)
-            );
-        }
-        ensure!(
-            found.len() == 1,
-            "choose a kernel with --kernel: {}",
-            names(&found)
-        );
-        Ok(found[0])
     }
 
     fn job<'a>(&self, module: &'a Module, kernel: &'a str) -> Result<Job<'a>> {
@@ -259,15 +229,12 @@ impl Args {
                 .iter()
                 .filter(|(index, _)| *index == output.argument)
             {
-                let (code, shape) = (contents.code.clone(), contents.shape.clone());
-                write::save_raw(
-                    path,
-                    &Raw {
-                        code,
-                        shape,
-                        bytes: output.bytes.clone(),
-                    },
-                )?;
+                let raw = Raw {
+                    code: contents.code.clone(),
+                    shape: contents.shape.clone(),
+                    bytes: output.bytes.clone(),
+                };
+                write::save_raw(path, &raw)?;
             }
         }
         Ok(())

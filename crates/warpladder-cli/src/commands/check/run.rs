@@ -81,10 +81,8 @@ impl Job<'_> {
             } else {
                 gpu.read_partly_written(address, &mut bytes)?;
             }
-            let (written, item_bytes) = (
-                gpu.written(address, bytes.len())?,
-                npy::item_bytes(&contents.code),
-            );
+            let written = gpu.written(address, bytes.len())?;
+            let item_bytes = npy::item_bytes(&contents.code);
             outputs.push(Output {
                 argument,
                 bytes,
