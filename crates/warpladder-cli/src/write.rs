@@ -14,7 +14,7 @@ use crate::npy::{self, Raw};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct WriteOptions {
-    /// Write the result to FILE instead: .npy, .csv, .json, or else plain text
+    /// Write the result to FILE instead: .npy, .csv, .tsv, .json, or else plain text
     #[arg(short, long, value_name = "FILE", value_parser = destination())]
     output: Option<PathBuf>,
 
@@ -35,18 +35,15 @@ impl WriteOptions {
     /// Writes `result` as numbers, or `report`, which holds it and more, as JSON.
     pub fn write(&self, result: &Array, report: &impl Serialize) -> Result<()> {
         match self.output.as_deref().filter(|path| *path != "-") {
-            Some(path) if has_extension(path, "json") => to_file(path, |file| json(file, report)),
-            Some(path) => {
-                save(path, result)?;
-                if self.json {
-                    print_json(report)
-                } else {
-                    Ok(())
-                }
-            }
-            None if self.json => print_json(report),
-            None => to_stdout(|out| text(out, result, " ")),
+            Some(path) if has_extension(path, "json") => to_file(path, |file| json(file, report))?,
+            Some(path) => save(path, result)?,
+            None if self.json => {}
+            None => to_stdout(|out| text(out, result, " "))?,
         }
+        if self.json {
+            print_json(report)?;
+        }
+        Ok(())
     }
 }
 
@@ -75,16 +72,10 @@ pub fn save(path: &Path, array: &Array) -> Result<()> {
             json(file, array)
         } else if has_extension(path, "csv") {
             text(file, array, ",")
+        } else if has_extension(path, "tsv") {
+            text(file, array, "\t")
         } else {
-            text(
-                file,
-                array,
-                if has_extension(path, "tsv") {
-                    "\t"
-                } else {
-                    " "
-                },
-            )
+            text(file, array, " ")
         }
     })
 }

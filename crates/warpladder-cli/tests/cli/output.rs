@@ -122,6 +122,16 @@ fn json_spells_out_what_it_has_no_number_for() {
 }
 
 #[test]
+fn json_is_printed_whatever_file_is_written() {
+    let folder = Folder::new().with("in", "1 2");
+    for name in ["out.csv", "out.json"] {
+        let outcome = folder.run(&format!("scan in --device cpu --json -o {name}"));
+        assert_eq!(outcome.json()["values"], json!([1, 3]));
+    }
+    assert!(folder.text("out.json").contains("[1,3]"));
+}
+
+#[test]
 fn a_missing_file_is_named() {
     Folder::new()
         .run("reduce gone.csv")
