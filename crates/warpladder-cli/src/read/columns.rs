@@ -55,7 +55,8 @@ impl Columns {
             shape.len() <= 2,
             "--columns needs a table, but the array has the shape {shape:?}"
         );
-        if array.values.len() == 0 {
+        // A table of no rows still has a width, which one rank of a job must share with the others.
+        if array.values.len() == 0 && (shape.len() < 2 || width == 0) {
             return Ok(array);
         }
         let names: Vec<_> = names.iter().copied().enumerate().collect();

@@ -51,6 +51,13 @@ fn fortran_order_is_flattened_in_c_order() {
 }
 
 #[test]
+fn columns_are_chosen_from_a_table_of_no_rows_too() {
+    let empty = || npy("'<f4'", "False", "(0, 3)", &[]);
+    scan(empty(), "--columns 2").prints("");
+    scan(empty(), "--columns 3").refuses("there is no column 3");
+}
+
+#[test]
 fn an_array_longer_than_one_read_keeps_its_order() {
     let rows = 20_000u32;
     let stored: Vec<_> = (0..2)
