@@ -23,7 +23,9 @@ pub(crate) struct Simulator {
 
 impl Simulator {
     pub(crate) fn new(config: Config) -> Self {
-        let card = config.card;
+        // The field is public, and only its setter keeps it in range.
+        let (card, multiprocessors) = (config.card, config.multiprocessors);
+        let config = config.multiprocessors(multiprocessors);
         let info = DeviceInfo {
             name: format!("simulated {}", card.name()),
             compute_capability: card.compute_capability(),

@@ -204,3 +204,18 @@ fn a_tile_that_the_card_cannot_hold_is_refused() -> Outcome {
     );
     items.must_hold(&[[1, 2, 3, 4]], "the input")
 }
+
+#[test]
+fn a_simulator_keeps_its_size_in_range_however_that_was_set() -> Outcome {
+    for (asked, given) in [(0, 1), (u32::MAX, 256)] {
+        let mut config = Machine::scheduled(0).config();
+        config.multiprocessors = asked;
+        let device = Device::simulator_with(config);
+        assert_eq!(device.info().multiprocessors, given);
+        assert_eq!(
+            device.reduce(op::Sum, &device.upload(&[1u32, 2])?)?,
+            Some(3)
+        );
+    }
+    Ok(())
+}
