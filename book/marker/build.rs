@@ -16,10 +16,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let (mut modules, mut list) = (String::new(), String::new());
     for (number, folder) in folders.iter().enumerate() {
-        let (check, name) = (
-            folder.join("check.rs"),
-            folder.file_name().unwrap_or_default(),
-        );
+        let check = folder.join("check.rs");
+        let name = folder.file_name().unwrap_or_default();
         println!("cargo::rerun-if-changed={}", check.display());
         modules += &format!("#[path = {check:?}] mod check_{number};\n");
         list += &format!("Exercise {{ folder: {name:?}, check: check_{number}::CHECK }},\n");

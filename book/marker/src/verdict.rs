@@ -100,10 +100,8 @@ impl fmt::Display for Verdict {
             arguments.iter().try_for_each(|it| writeln!(f, "  {it}"))?;
         }
         for it in &self.budget {
-            let (unit, mark) = (
-                it.counter.unit(),
-                if it.is_over() { "  <- over" } else { "" },
-            );
+            let unit = it.counter.unit();
+            let mark = if it.is_over() { "  <- over" } else { "" };
             writeln!(f, "{:>8} of {} {unit}{mark}", it.spent, it.allowed)?;
         }
         if !self.printed.is_empty() {

@@ -87,6 +87,14 @@ impl Array {
         Self { values, shape }
     }
 
+    /// One value, of no dimensions.
+    pub fn scalar<T: Number>(value: T) -> Self {
+        Self {
+            values: vec![value].into(),
+            shape: Vec::new(),
+        }
+    }
+
     /// Rows of `width` values, which must be at least 1.
     pub fn table(values: impl Into<Values>, width: usize) -> Self {
         let values = values.into();

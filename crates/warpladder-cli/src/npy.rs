@@ -14,6 +14,11 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 const TYPE_CODES: [&str; 12] = [
     "b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8",
 ];
+const NATIVE_ORDER: char = if cfg!(target_endian = "little") {
+    '<'
+} else {
+    '>'
+};
 const LONGEST_HEADER: u64 = 10_000;
 const ITEMS_PER_READ: usize = 1 << 14;
 
@@ -182,15 +187,8 @@ struct Data<'a> {
 
 impl<'a> Data<'a> {
     fn open(reader: &'a mut dyn Read, file_bytes: u64) -> Result<Self> {
-        let (
-            Header {
-                descr,
-                fortran_order,
-                shape,
-            },
-            header_bytes,
-        ) = Header::read(reader)?;
-        let descr = descr
+        let (header, header_bytes) = Header::read(reader)?;
+        let descr = (header.descr)
             .as_str()
             .context("arrays of records are not supported; save one field")?;
         let code = descr.trim_start_matches(['<', '>', '|', '=']);
@@ -199,18 +197,14 @@ impl<'a> Data<'a> {
             "the element type {} is not supported: use bools, integers or floats of up to 64 bits",
             quoted(descr)
         );
-        let swap = descr.starts_with(if cfg!(target_endian = "little") {
-            '>'
-        } else {
-            '<'
-        });
+        let swap = descr.starts_with(['<', '>']) && !descr.starts_with(NATIVE_ORDER);
         let bytes = file_bytes.saturating_sub(header_bytes);
         Ok(Self {
             reader,
             bytes,
             code: code.into(),
-            shape,
-            fortran_order,
+            shape: header.shape,
+            fortran_order: header.fortran_order,
             swap,
         })
     }
@@ -302,14 +296,10 @@ fn write_parts(
     bytes: &[u8],
 ) -> io::Result<()> {
     const ALIGNMENT: usize = 64;
-    let order = if cfg!(target_endian = "little") {
-        '<'
-    } else {
-        '>'
-    };
     let shape: String = shape.iter().map(|extent| format!("{extent},")).collect();
-    let header =
-        format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let header = format!(
+        "{{'descr': '{NATIVE_ORDER}{code}', 'fortran_order': False, 'shape': ({shape}), }}"
+    );
     let before = MAGIC.len() + 4;
     let length = (before + header.len() + 1).next_multiple_of(ALIGNMENT) - before;
     writer.write_all(MAGIC)?;

@@ -16,14 +16,12 @@ impl Forms {
                 continue;
             }
             let ty = form.rsplit('.').next().unwrap_or_default();
-            let (n, swap) = (
-                suffix(ty),
-                if form.starts_with("cas") {
-                    format!(", c{}", suffix(ty))
-                } else {
-                    String::new()
-                },
-            );
+            let n = suffix(ty);
+            let swap = if form.starts_with("cas") {
+                format!(", c{}", suffix(ty))
+            } else {
+                String::new()
+            };
             let at = if space == "global" { "to" } else { "cell" };
             let code = format!(
                 ".shared .align 8 .b8 cells[8192]; .reg .b32 cell; mov.u32 cell, cells; mad.lo.u32 cell, i, 8, cell;

@@ -164,10 +164,8 @@ fn simulate(
     let mut bytes = vec![0; CASES * size_of::<Answer>()];
     let (from, to) = (gpu.alloc(input.len())?, gpu.alloc(bytes.len())?);
     gpu.write(from, input)?;
-    let (module, launch) = (
-        Module::parse(&[HEADER, kernel].concat())?,
-        Launch::new([1, 1, 1], [threads as u32, 1, 1]),
-    );
+    let module = Module::parse(&[HEADER, kernel].concat())?;
+    let launch = Launch::new([1, 1, 1], [threads as u32, 1, 1]);
     let profile = gpu.launch(
         &module,
         "test",

@@ -112,10 +112,8 @@ fn integer(width: u32, edge: Option<usize>, bits: u64, more: u64) -> u64 {
 }
 
 fn float(exponent_bits: u32, fraction_bits: u32, edge: Option<usize>, bits: u64, more: u64) -> u64 {
-    let (unit, sign) = (
-        1u64 << fraction_bits,
-        1u64 << (exponent_bits + fraction_bits),
-    );
+    let unit = 1u64 << fraction_bits;
+    let sign = 1u64 << (exponent_bits + fraction_bits);
     let (infinity, bias) = (sign - unit, (1 << (exponent_bits - 1)) - 1);
     let power =
         |exponent: i64| (((bias + exponent).max(0) as u64) << fraction_bits).min(infinity - unit);

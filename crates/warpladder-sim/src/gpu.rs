@@ -116,10 +116,8 @@ impl Gpu {
     /// Copies within the device. The ranges may overlap, and uninitialised bytes stay so.
     pub fn copy(&mut self, destination: u64, source: u64, len: usize) -> Result<()> {
         let (region, range) = self.range(source, len)?;
-        let (bytes, undefined) = (
-            region.bytes[range.clone()].to_vec(),
-            region.undefined.excerpt(range),
-        );
+        let bytes = region.bytes[range.clone()].to_vec();
+        let undefined = region.undefined.excerpt(range);
         self.write(destination, &bytes)?;
         let (region, range) = self.range(destination, len)?;
         region
@@ -192,10 +190,8 @@ impl Gpu {
     ) -> Result<Profile> {
         let kernel = module.kernel(kernel, self.config.card)?.clone();
         launch.validate(&kernel, &self.config)?;
-        let (given, declared) = (
-            arguments.iter().map(|a| a.len()),
-            kernel.parameters.iter().map(|p| p.1),
-        );
+        let given = arguments.iter().map(|a| a.len());
+        let declared = kernel.parameters.iter().map(|p| p.1);
         if !given.clone().eq(declared.clone()) {
             return Err(Error::Invalid(format!(
                 "`{}` takes arguments of {:?} bytes, and was given {:?}",

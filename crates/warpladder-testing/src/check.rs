@@ -89,13 +89,17 @@ impl<V: Debug> Check<V> {
             1..=4u32,
             any::<u16>().no_shrink(),
         );
-        self.for_all((inputs, machines), |(input, _)| input, |(input, (card, multiprocessors, schedule))| {
-            let config = sim::Config::default().checks(Checks::ALL).card(*card).seed((*schedule).into());
-            let device = Device::simulator_with(config.multiprocessors(*multiprocessors));
-            check(&device, input).map_err(|cause| {
-                format!("{cause}\non a simulated {} (multiprocessors: {multiprocessors}, seed: {schedule})", card.name())
+        let run = |(input, (card, multiprocessors, seed)): &(I, (Card, u32, u16))| {
+            let config = sim::Config::default().checks(Checks::ALL).card(*card);
+            let config = config
+                .multiprocessors(*multiprocessors)
+                .seed((*seed).into());
+            check(&Device::simulator_with(config), input).map_err(|cause| {
+                let machine = format!("multiprocessors: {multiprocessors}, seed: {seed}");
+                format!("{cause}\non a simulated {} ({machine})", card.name())
             })
-        })
+        };
+        self.for_all((inputs, machines), |(input, _)| input, run)
     }
 
     /// `shown` picks the part of a failing case that is the user's input.

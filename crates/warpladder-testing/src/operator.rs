@@ -44,13 +44,27 @@ impl<V: Item + Debug> Check<V> {
         let tile = tuned::Scan::<Op>::TILE as usize;
         let shared = ScanForm::ALL.map(|form| (Variant::Shared, form));
         let others = [Variant::Naive, Variant::Tuned].map(|variant| (variant, ScanForm::default()));
-        others.into_iter().chain(shared).try_for_each(|(variant, form)| {
-            let longest = if variant == Variant::Tuned { 3 * tile + 1 } else { LONGEST_BELOW_TUNED };
-            let lens = prop_oneof![3 => lengths(0..=longest, &[32, tile]), 1 => lengths(longest * 3 / 4..=longest, &[])];
-            let inputs = (any::<bool>(), select(&[0, 1][..]), of_lengths(&item, lens));
-            let calls = inputs.prop_map(move |(exclusive, offset, items)| Call { variant, form, exclusive, offset, items });
-            self.on_simulators(calls, |device, call| self.call(device, op, call, running_totals(&call.items)))
-        })
+        for (variant, form) in others.into_iter().chain(shared) {
+            let longest = match variant {
+                Variant::Tuned => 3 * tile + 1,
+                _ => LONGEST_BELOW_TUNED,
+            };
+            let any_length = lengths(0..=longest, &[32, tile]);
+            let long = lengths(longest * 3 / 4..=longest, &[]);
+            let items = of_lengths(&item, prop_oneof![3 => any_length, 1 => long]);
+            let call = move |(exclusive, offset, items)| Call {
+                variant,
+                form,
+                exclusive,
+                offset,
+                items,
+            };
+            let calls = (any::<bool>(), select(&[0, 1][..]), items).prop_map(call);
+            self.on_simulators(calls, |device, call| {
+                self.call(device, op, call, running_totals(&call.items))
+            })?;
+        }
+        Ok(())
     }
 
     fn laws<Op: Operator<Value = V>>(&self, items: [Op::Input; 3]) -> Result<(), String> {
@@ -130,27 +144,17 @@ impl<T: Item> Call<T> {
             scan_window: 2,
             ..Tuning::default()
         })?;
-        let (mut input, mut output) = (
-            device.zeros(self.offset + self.items.len())?,
-            device.zeros(self.items.len())?,
-        );
+        let mut input = device.zeros(self.offset + self.items.len())?;
+        let mut output = device.zeros(self.items.len())?;
         input.slice_mut(self.offset..)?.copy_from(&self.items)?;
         let input = input.slice(self.offset..)?;
 
-        let options = ScanOptions::new().variant(self.variant).form(self.form);
-        device.scan(
-            op,
-            input,
-            &mut output,
-            if self.exclusive {
-                options.exclusive()
-            } else {
-                options
-            },
-        )?;
-        Ok((
-            output.to_vec()?,
-            device.reduce_with(op, input, ReduceOptions::new().variant(self.variant))?,
-        ))
+        let mut options = ScanOptions::new().variant(self.variant).form(self.form);
+        if self.exclusive {
+            options = options.exclusive();
+        }
+        device.scan(op, input, &mut output, options)?;
+        let reduced = device.reduce_with(op, input, ReduceOptions::new().variant(self.variant))?;
+        Ok((output.to_vec()?, reduced))
     }
 }

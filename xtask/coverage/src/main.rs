@@ -27,10 +27,8 @@ fn main() -> Result<()> {
     let mut all = Tally::default();
     for path in &args.ptx_files {
         let ptx = fs::read_to_string(path).with_context(|| path.display().to_string())?;
-        let (file_name, mut file) = (
-            path.file_name().unwrap_or_default().to_string_lossy(),
-            Tally::default(),
-        );
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut file = Tally::default();
         for kernel in Coverage::read(&args.folder, &Module::parse(&ptx)?)? {
             let name = format!("{file_name}: {}", kernel.kernel);
             file.add(&name, kernel.executed, kernel.instructions);

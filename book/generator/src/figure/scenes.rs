@@ -193,10 +193,8 @@ where
 
 fn scan_shared(mut scene: Scene, input: Array) -> Result<String> {
     let (tile, output) = (Array::shared("tile", 0, 8), scene.blank::<u32>("output", 8));
-    let (first, second) = (
-        Array::shared("half A", 12, 4),
-        Array::shared("half B", 16, 4),
-    );
+    let first = Array::shared("half A", 12, 4);
+    let second = Array::shared("half B", 16, 4);
     let kernel = ScanTiles(tiles::<u32>(&scene, input, output, shape(4, 2))?);
     let [load, fold, one, two, rescan, store] = scene.by_thread(SCAN_TILES, kernel)?;
     scene.show(

@@ -62,11 +62,12 @@ impl Args {
             "a distance needs at least 2 points, and there is only 1"
         );
 
-        let similarity = match self.on.open(Work {
+        let device = self.on.open(Work {
             size: points,
             unit: "points",
             limits: SIMULATOR_LIMITS,
-        })? {
+        })?;
+        let similarity = match device {
             Some(device) => {
                 let (a, b) = (device.upload(&a)?, device.upload(&b)?);
                 device
@@ -79,18 +80,12 @@ impl Args {
         note(format!(
             "{points} points: similarity {similarity:?}, dRMSD {drmsd:?}"
         ));
-        let result = Array {
-            values: vec![similarity].into(),
-            shape: Vec::new(),
+        let report = Report {
+            similarity,
+            drmsd,
+            points,
         };
-        self.output.write(
-            &result,
-            &Report {
-                similarity,
-                drmsd,
-                points,
-            },
-        )
+        self.output.write(&Array::scalar(similarity), &report)
     }
 
     fn coordinates(&self, path: &Path) -> Result<Vec<f32>> {

@@ -74,15 +74,13 @@ impl OrderOptions {
         } else {
             (None, payload)
         };
-        output.write(
-            payload.unwrap_or(keys),
-            &Report {
-                dtype,
-                keys,
-                positions,
-                values,
-            },
-        )
+        let report = Report {
+            dtype,
+            keys,
+            positions,
+            values,
+        };
+        output.write(payload.unwrap_or(keys), &report)
     }
 }
 
@@ -121,14 +119,15 @@ pub struct Sorter<'a> {
 
 impl Sorter<'_> {
     pub fn sort(&self, keys: &mut Values, payload: Option<&mut Values>) -> Result<()> {
-        use bytemuck::cast_slice_mut;
+        let Some(payload) = payload else {
+            return with_values!(keys, keys => self.sort_as::<_, u32>(keys, None));
+        };
         // A payload is only moved, so its size is all that matters.
-        with_values!(keys, keys => match payload {
-            None => self.sort_as::<_, u32>(keys, None),
-            Some(payload) => match payload.dtype() {
-                DType::U32 | DType::I32 | DType::F32 => self.sort_as::<_, u32>(keys, Some(cast_slice_mut(payload.bytes_mut()))),
-                DType::U64 | DType::I64 | DType::F64 => self.sort_as::<_, u64>(keys, Some(cast_slice_mut(payload.bytes_mut()))),
-            },
+        let is_wide = matches!(payload.dtype(), DType::U64 | DType::I64 | DType::F64);
+        let bytes = payload.bytes_mut();
+        with_values!(keys, keys => match is_wide {
+            false => self.sort_as::<_, u32>(keys, Some(bytemuck::cast_slice_mut(bytes))),
+            true => self.sort_as::<_, u64>(keys, Some(bytemuck::cast_slice_mut(bytes))),
         })
     }
 

@@ -75,7 +75,7 @@ impl Args {
             limits: SIMULATOR_LIMITS,
         })?;
         let device = device.as_ref();
-        let values = match (self.op, &items) {
+        let value = match (self.op, &items) {
             (Op::Sum, Values::F32(items)) => with_op!(Sum, self.fold(device, items)),
             _ => with_values!(&items, items => match self.op {
                 Op::Sum => with_op!(WideSum, self.fold(device, items)),
@@ -86,22 +86,13 @@ impl Args {
                 Op::Absmax => with_op!(AbsMax, self.fold(device, items)),
             }),
         }?;
-        let (dtype, value) = (
-            values.dtype(),
-            &Array {
-                values,
-                shape: Vec::new(),
-            },
-        );
-        self.output.write(
-            value,
-            &Report {
-                op: self.op,
-                dtype,
-                count,
-                value,
-            },
-        )
+        let report = Report {
+            op: self.op,
+            dtype: value.values.dtype(),
+            count,
+            value: &value,
+        };
+        self.output.write(&value, &report)
     }
 
     fn fold<T: Number, V: Number>(
@@ -110,7 +101,7 @@ impl Args {
         reference: impl Reference<T, Value = V>,
         device: Option<&Device>,
         items: &[T],
-    ) -> Result<Values> {
+    ) -> Result<Array> {
         let init = initial_value(self.init.as_deref())?;
         let value = match device {
             Some(device) => {
@@ -122,6 +113,6 @@ impl Args {
         };
         let value =
             value.context("an empty input has no minimum or maximum; give one with --init")?;
-        Ok(vec![value].into())
+        Ok(Array::scalar(value))
     }
 }

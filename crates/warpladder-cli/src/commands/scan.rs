@@ -84,15 +84,13 @@ impl Args {
                 Op::Max => with_op!(Max, self.scan(device, items)),
             }),
         }?;
-        let (dtype, values) = (totals.dtype(), &Array::list(totals));
-        self.output.write(
-            values,
-            &Report {
-                op: self.op,
-                dtype,
-                values,
-            },
-        )
+        let totals = Array::list(totals);
+        let report = Report {
+            op: self.op,
+            dtype: totals.values.dtype(),
+            values: &totals,
+        };
+        self.output.write(&totals, &report)
     }
 
     fn scan<T: Number, V: Number>(

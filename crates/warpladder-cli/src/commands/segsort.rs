@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::iter::repeat_n;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -76,13 +77,8 @@ impl Args {
         }
         let mut keys = self.input.list(&self.file)?;
         let bounds = self.bounds(keys.len())?;
-        let outside = keys.len()
-            - bounds
-                .checked
-                .ranges()
-                .iter()
-                .map(|range| range.len())
-                .sum::<usize>();
+        let inside: usize = bounds.checked.ranges().iter().map(Range::len).sum();
+        let outside = keys.len() - inside;
         if outside > 0 {
             note(format!(
                 "left in place: {} outside every segment",

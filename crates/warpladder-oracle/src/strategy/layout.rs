@@ -83,10 +83,8 @@ impl Layout {
         } else {
             0
         };
-        let (mut begin, last_end) = (
-            margin.min(len),
-            len.saturating_sub(margin).max(margin.min(len)),
-        );
+        let mut begin = margin.min(len);
+        let last_end = len.saturating_sub(margin).max(margin.min(len));
         let mut ranges = Vec::new();
         while ranges.len() < self.most_segments {
             let random = scramble(scramble(self.seed).wrapping_add(ranges.len() as u64));

@@ -16,10 +16,8 @@ impl Decoder<'_> {
             [Operand::Vector(parts), a] => {
                 let (width, whole) = (part_width(ty, parts)?, self.source(a, ty)?);
                 for (part, at) in parts.iter().zip((0..).step_by(width)) {
-                    let (d, shift) = (
-                        self.destination(part, Type::U32)?,
-                        self.constant(at as u32 % 32),
-                    );
+                    let d = self.destination(part, Type::U32)?;
+                    let shift = self.constant(at as u32 % 32);
                     let alu = if shift == ZERO { Alu::Move } else { Alu::Shr };
                     self.emit(Op::Alu(alu), &d, &[whole[at / 32], shift]);
                 }

@@ -6,12 +6,10 @@ use crate::ir::{Alu, Function, ONES, Op, Relation, Scalar, Slot, ZERO};
 use crate::ptx::{Literal, Operand, Type};
 
 fn relation(name: &str) -> Option<Relation> {
-    let (less, equal, greater, unordered) = (
-        Relation::LESS,
-        Relation::EQUAL,
-        Relation::GREATER,
-        Relation::UNORDERED,
-    );
+    let less = Relation::LESS;
+    let equal = Relation::EQUAL;
+    let greater = Relation::GREATER;
+    let unordered = Relation::UNORDERED;
     let ordered = |name: &str| match name {
         "eq" => Some(equal),
         "ne" => Some(less | greater),
@@ -169,11 +167,9 @@ impl Decoder<'_> {
             let (alu, srcs) = self.comparison(not_negative, m.ty()?, m.take("ftz"), &pair)?;
             self.temporary_predicate(alu, &srcs)
         };
-        let (d, a, b) = (
-            self.destination(d, ty)?,
-            self.source(a, ty)?,
-            self.source(b, ty)?,
-        );
+        let d = self.destination(d, ty)?;
+        let a = self.source(a, ty)?;
+        let b = self.source(b, ty)?;
         (0..rows(ty)).for_each(|half| {
             self.emit(
                 Op::Alu(Alu::Select),

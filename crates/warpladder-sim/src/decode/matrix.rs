@@ -102,10 +102,8 @@ impl Decoder<'_> {
 
     /// Gives each lane one word of one lane's `row`; `source` says which lane and which word.
     fn deal(&mut self, row: [Slot; 4], source: impl Fn(usize) -> (usize, usize)) -> Slot {
-        let (from, last_lane) = (
-            self.lane_table(each(|lane| source(lane).0 as u32)),
-            self.constant(31),
-        );
+        let from = self.lane_table(each(|lane| source(lane).0 as u32));
+        let last_lane = self.constant(31);
         row.into_iter()
             .enumerate()
             .fold(ZERO, |dealt, (word, slot)| {
@@ -193,14 +191,10 @@ impl Decoder<'_> {
         self.emit(Op::Memory(load), &words, address);
         self.emit(Op::Branch(end), &[], &[]);
         for byte in (0..load.bytes - 1).filter(|_| limit.is_some()) {
-            let (needed, weight) = (
-                self.constant(u32::from(byte) + 1),
-                self.constant(1 << (byte % 4 * 8)),
-            );
-            let (value, word) = (
-                self.temporary(Op::Alu(Alu::Move), &[ZERO]),
-                words[usize::from(byte / 4)],
-            );
+            let needed = self.constant(u32::from(byte) + 1);
+            let weight = self.constant(1 << (byte % 4 * 8));
+            let value = self.temporary(Op::Alu(Alu::Move), &[ZERO]);
+            let word = words[usize::from(byte / 4)];
             self.current.guard = self.temporary_predicate(at_least, &[count, needed]);
             let offset = load.offset.wrapping_add(byte.into());
             self.emit(

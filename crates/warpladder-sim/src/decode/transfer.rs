@@ -152,18 +152,14 @@ impl Decoder<'_> {
         m: &mut Modifiers<'_>,
         operands: &[Operand<'_>],
     ) -> Lowered {
-        let (atomic, ty) = (
-            m.choose(&ATOMICS).ok_or("its operation is missing")?,
-            m.ty()?,
-        );
+        let atomic = m.choose(&ATOMICS).ok_or("its operation is missing")?;
+        let ty = m.ty()?;
         m.take("noftz");
         if ty.bits() < 16 || ty == Type::Tf32 || (ty.is_float() && atomic != Atomic::Add) {
             return unsupported();
         }
-        let (results, values) = (
-            usize::from(name == "atom"),
-            1 + usize::from(atomic == Atomic::CompareSwap),
-        );
+        let results = usize::from(name == "atom");
+        let values = 1 + usize::from(atomic == Atomic::CompareSwap);
         if operands.len() != results + 1 + values {
             return Err("wrong number of operands".to_owned());
         }

@@ -19,11 +19,9 @@ impl Relation {
     /// For values that are never unordered, one comparison is enough.
     #[inline(always)]
     fn of_integers<T: Ord>(self, a: impl Fn(usize) -> T, b: impl Fn(usize) -> T) -> Mask {
-        let (less, equal, greater) = (
-            has(self.0.into(), 0),
-            has(self.0.into(), 1),
-            has(self.0.into(), 2),
-        );
+        let less = has(self.0.into(), 0);
+        let equal = has(self.0.into(), 1);
+        let greater = has(self.0.into(), 2);
         let (lanes, wanted) = if less == greater {
             (mask_where(|lane| a(lane) == b(lane)), equal)
         } else if equal == greater {
@@ -36,10 +34,8 @@ impl Relation {
 
     #[inline(always)]
     fn of_floats<T: PartialOrd>(self, a: impl Fn(usize) -> T, b: impl Fn(usize) -> T) -> Mask {
-        let (at_most, at_least) = (
-            mask_where(|lane| a(lane) <= b(lane)),
-            mask_where(|lane| a(lane) >= b(lane)),
-        );
+        let at_most = mask_where(|lane| a(lane) <= b(lane));
+        let at_least = mask_where(|lane| a(lane) >= b(lane));
         self.choose(
             at_most & !at_least,
             at_most & at_least,
@@ -141,10 +137,8 @@ pub(super) fn run_all(insts: &[Inst], on: Mask, registers: &mut Registers<'_>) {
 fn run(op: &Alu, inst: &Inst, on: Mask, registers: &mut Registers<'_, &mut [Row]>) {
     let src = &inst.src;
     let (a, b) = (registers.words(src[0]), registers.words(src[1]));
-    let (x, y) = (
-        |lane: usize| f32::from_bits(a[lane]),
-        |lane: usize| f32::from_bits(b[lane]),
-    );
+    let x = |lane: usize| f32::from_bits(a[lane]);
+    let y = |lane: usize| f32::from_bits(b[lane]);
     let double = f64::from_bits;
 
     // Closures would not always be inlined.

@@ -2,13 +2,18 @@
 
 use super::collective::MASK_ADVICE;
 use super::warp::{State, Warp};
-use super::{Block, Halt, Machine, Resident, Step};
-use crate::ir::{Barrier, BarrierKind, Op};
+use super::{Block, Halt, Machine, Registers, Resident, Step};
+use crate::ir::{Barrier, BarrierKind, Inst, Op};
 use crate::lanes::{Mask, WARP, first, has};
 use crate::observe::Knowledge;
 use crate::{Checks, FaultKind, Finding};
 
 const BARRIERS: u32 = 16;
+
+const COPIED_ADVICE: &str = "move the barrier out of the branch; \
+    if the source has only one, the compiler copied it into both arms";
+const EXIT_ADVICE: &str = "keep every thread until the last barrier: \
+    guard the loads and stores instead of returning early";
 
 #[derive(Default)]
 pub(super) struct Barriers {
@@ -32,6 +37,22 @@ struct Pending {
     votes: u32,
     /// What the arrivals at a barrier for part of the block have released.
     released: Knowledge,
+}
+
+impl Pending {
+    /// Gives the lanes `on` the result of `inst`, if it is a barrier that takes a vote.
+    fn deliver_votes(&self, inst: &Inst, on: Mask, registers: &mut Registers<'_>) {
+        let Op::Barrier(barrier) = inst.op else {
+            return;
+        };
+        let holds = match barrier.kind {
+            BarrierKind::Sync | BarrierKind::Arrive => return,
+            BarrierKind::Count => return registers.set_words(inst.dst[0], on, &[self.votes; WARP]),
+            BarrierKind::All => self.votes == self.arrived,
+            BarrierKind::Any => self.votes > 0,
+        };
+        registers.set_predicate(inst.dst[0], on, if holds { on } else { 0 });
+    }
 }
 
 impl Barriers {
@@ -69,10 +90,8 @@ impl Machine<'_> {
         on: Mask,
     ) -> Step {
         let (src, lane) = (&self.kernel.code[pc as usize].src, first(on));
-        let (number, expected) = (
-            warp.registers.words(src[0])[lane],
-            warp.registers.words(src[1])[lane],
-        );
+        let number = warp.registers.words(src[0])[lane];
+        let expected = warp.registers.words(src[1])[lane];
         let (code, thread) = (self.observers.code, warp.thread(lane));
         if number >= BARRIERS || !expected.is_multiple_of(WARP as u32) {
             let message = format!("there is no barrier {number} for {expected} threads");
@@ -122,12 +141,14 @@ impl Machine<'_> {
             && pending.pc != pc
             && self.config.checks.contains(Checks::DIVERGENCE)
         {
-            self.observers.findings.fold(FaultKind::Divergent, [pending.pc, pc], || {
-                let advice = "move the barrier out of the branch; if the source has only one, the compiler copied it into both arms";
-                Finding::new(FaultKind::Divergent, "threads of one block wait at different barriers", advice)
+            let finding = || {
+                let message = "threads of one block wait at different barriers";
+                Finding::new(FaultKind::Divergent, message, COPIED_ADVICE)
                     .with(code.event(pending.pc, pending.thread, "waits"))
                     .with(code.event(pc, thread, "waits"))
-            });
+            };
+            let findings = &mut self.observers.findings;
+            findings.fold(FaultKind::Divergent, [pending.pc, pc], finding);
         }
         match barrier.kind {
             BarrierKind::Arrive => warp.add_path(pc + 1, on, State::Ready),
@@ -167,12 +188,14 @@ impl Machine<'_> {
                 && self.config.checks.contains(Checks::DIVERGENCE)
             {
                 let code = self.observers.code;
-                self.observers.findings.fold(FaultKind::Divergent, [pending.pc; 2], || {
-                    let advice = "keep every thread until the last barrier: guard the loads and stores instead of returning early";
-                    Finding::new(FaultKind::Divergent, "threads exit without reaching a barrier that others wait at", advice)
+                let finding = || {
+                    let message = "threads exit without reaching a barrier that others wait at";
+                    Finding::new(FaultKind::Divergent, message, EXIT_ADVICE)
                         .with(code.event(pending.pc, pending.thread, "waits"))
                         .with(code.event(pc, thread, "exits"))
-                });
+                };
+                let findings = &mut self.observers.findings;
+                findings.fold(FaultKind::Divergent, [pending.pc; 2], finding);
             }
         }
         for (index, warp) in warps.iter_mut().enumerate() {
@@ -183,37 +206,7 @@ impl Machine<'_> {
                 .filter(|path| path.state == State::AtBarrier(pending.number))
             {
                 let inst = &self.kernel.code[path.pc as usize];
-                let all_if = |holds: bool| if holds { path.lanes } else { 0 };
-                match inst.op {
-                    Op::Barrier(Barrier {
-                        kind: BarrierKind::Count,
-                        ..
-                    }) => {
-                        warp.registers
-                            .set_words(inst.dst[0], path.lanes, &[pending.votes; WARP]);
-                    }
-                    Op::Barrier(Barrier {
-                        kind: BarrierKind::All,
-                        ..
-                    }) => {
-                        warp.registers.set_predicate(
-                            inst.dst[0],
-                            path.lanes,
-                            all_if(pending.votes == pending.arrived),
-                        );
-                    }
-                    Op::Barrier(Barrier {
-                        kind: BarrierKind::Any,
-                        ..
-                    }) => {
-                        warp.registers.set_predicate(
-                            inst.dst[0],
-                            path.lanes,
-                            all_if(pending.votes > 0),
-                        );
-                    }
-                    _ => {}
-                }
+                pending.deliver_votes(inst, path.lanes, &mut warp.registers);
                 self.observers
                     .acquire_from(pending.released, path.lanes, &mut warp.watch);
                 (path.pc, path.state) = (path.pc + 1, State::Ready);

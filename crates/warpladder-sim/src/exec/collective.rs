@@ -166,16 +166,22 @@ impl Machine<'_> {
             return;
         }
         let code = self.observers.code;
-        self.observers.findings.fold(FaultKind::Divergent, [path.pc; 2], || {
-            let finding = |message: String| Finding::new(FaultKind::Divergent, message, MASK_ADVICE);
-            if unnamed != 0 {
-                let event = code.event(path.pc, warp.thread(first(unnamed)), "takes part");
-                return finding(format!("the mask {members:#010x} leaves out a lane that runs the instruction")).with(event);
-            }
-            finding(format!("a shuffle's mask {members:#010x} names lanes {exited:#010x}, which never arrive"))
-                .with(code.event(path.pc, warp.thread(first(path.lanes)), "shuffles"))
-                .with(code.event(warp.exit_pc, warp.thread(first(exited)), "exits instead"))
-        });
+        let divergent = |message| Finding::new(FaultKind::Divergent, message, MASK_ADVICE);
+        let event = |pc, lanes, action| code.event(pc, warp.thread(first(lanes)), action);
+        let mask = format_args!("mask {members:#010x}");
+        let finding = || match unnamed {
+            0 => divergent(format!(
+                "a shuffle's {mask} names lanes {exited:#010x}, which never arrive"
+            ))
+            .with(event(path.pc, path.lanes, "shuffles"))
+            .with(event(warp.exit_pc, exited, "exits instead")),
+            _ => divergent(format!(
+                "the {mask} leaves out a lane that runs the instruction"
+            ))
+            .with(event(path.pc, unnamed, "takes part")),
+        };
+        let findings = &mut self.observers.findings;
+        findings.fold(FaultKind::Divergent, [path.pc; 2], finding);
     }
 }
 
@@ -216,11 +222,9 @@ fn evaluate(op: Collective, [_, a, b, c]: Operands<'_>, votes: Mask, on: Mask) -
 /// `bounds` holds the last lane of a segment, and from bit 8, the bits that name the segment.
 #[inline(always)]
 fn shuffle(mode: Shuffle, values: &[u32; WARP], by: &[u32; WARP], bounds: &[u32; WARP]) -> Outcome {
-    let (me, by, segment) = (
-        each(|lane| lane as i32),
-        each(|lane| by[lane] as i32 & 31),
-        each(|lane| (bounds[lane] >> 8 & 31) as i32),
-    );
+    let me = each(|lane| lane as i32);
+    let by = each(|lane| by[lane] as i32 & 31);
+    let segment = each(|lane| (bounds[lane] >> 8 & 31) as i32);
     let limit =
         each(|lane| (me[lane] & segment[lane]) | (bounds[lane] as i32 & 31 & !segment[lane]));
     let wanted = match mode {

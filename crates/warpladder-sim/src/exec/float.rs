@@ -24,10 +24,8 @@ pub(super) struct Exact {
 
 impl Exact {
     fn of(value: f64) -> Exact {
-        let (biased, fraction) = (
-            (value.to_bits() >> 52) as i32 & 0x7ff,
-            value.to_bits() & ((1 << 52) - 1),
-        );
+        let biased = (value.to_bits() >> 52) as i32 & 0x7ff;
+        let fraction = value.to_bits() & ((1 << 52) - 1);
         let significand = (fraction | u64::from(biased != 0) << 52).into();
         Exact {
             negative: value.is_sign_negative(),
@@ -181,10 +179,8 @@ impl Format {
         };
         let dropped = (unit - exact.exponent).min(128) as u32;
         let kept = exact.significand.unbounded_shr(dropped);
-        let (rest, half) = (
-            exact.significand - kept.unbounded_shl(dropped),
-            1 << (dropped - 1),
-        );
+        let rest = exact.significand - kept.unbounded_shl(dropped);
+        let half = 1 << (dropped - 1);
         let is_outward = round
             == if exact.negative {
                 Round::Down

@@ -7,6 +7,7 @@ mod collective;
 mod float;
 mod matrix;
 mod print;
+mod printf;
 mod progress;
 mod registers;
 mod scalar;

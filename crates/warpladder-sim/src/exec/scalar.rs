@@ -72,11 +72,9 @@ fn holds<T: PartialOrd>(relation: Relation, a: T, b: T) -> bool {
 
 fn integer(op: Scalar, sources: [u64; 4]) -> u128 {
     let (ty, width) = (op.ty, op.ty.bits());
-    let (a, b, c) = (
-        number(sources[0], ty),
-        number(sources[1], ty),
-        number(sources[2], ty),
-    );
+    let a = number(sources[0], ty);
+    let b = number(sources[1], ty);
+    let c = number(sources[2], ty);
     let ones = |count: u32| (1i128 << count.min(64)) - 1;
     let all = ones(width);
     let with_carry = |sum: i128| (sum & all | (sum >> width & 1) << 64) as u128;
@@ -246,10 +244,8 @@ fn clamp(op: Scalar, bits: u64) -> u64 {
 }
 
 fn convert(op: Scalar, from: Type, integral: bool, bits: u64) -> u64 {
-    let (to, format) = (
-        op.ty,
-        Format::of(op.ty).flushing(op.flush && op.ty == Type::F32),
-    );
+    let to = op.ty;
+    let format = Format::of(op.ty).flushing(op.flush && op.ty == Type::F32);
     let result = if from.is_integer() {
         let value = number(bits, from);
         if to.is_integer() {

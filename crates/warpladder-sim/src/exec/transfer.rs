@@ -56,10 +56,8 @@ impl Machine<'_> {
             Space::Shared => [address::SHARED; WARP],
             Space::Local => [address::LOCAL; WARP],
             _ => {
-                let (high, sign) = (
-                    warp.registers.words(inst.src[1]),
-                    (transfer.offset >> 31) as u32,
-                );
+                let high = warp.registers.words(inst.src[1]);
+                let sign = (transfer.offset >> 31) as u32;
                 each(|lane| {
                     high[lane]
                         .wrapping_add(sign)

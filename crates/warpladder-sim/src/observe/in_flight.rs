@@ -1,6 +1,8 @@
 //! Asynchronous copies that a warp has started and not yet waited for.
 
+use super::Access;
 use crate::lanes::{Mask, WARP, lanes, mask_where};
+use crate::memory::address;
 
 pub(super) struct AsyncCopy {
     pub pc: u32,
@@ -21,6 +23,17 @@ pub(super) struct InFlight {
 }
 
 impl InFlight {
+    pub fn start(&mut self, access: &Access<'_>) {
+        self.copies.push(AsyncCopy {
+            pc: access.pc,
+            array: address::shared_array(access.start),
+            offsets: *access.offsets,
+            bytes: access.transfer.bytes,
+            lanes: access.lanes,
+            groups: self.groups,
+        });
+    }
+
     pub fn commit(&mut self, on: Mask) {
         lanes(on).for_each(|lane| self.groups[lane] += 1);
     }

@@ -18,7 +18,7 @@ use self::counts::Counts;
 pub(crate) use self::findings::{Code, Findings, source_chain};
 pub(crate) use self::graph::Knowledge;
 pub(crate) use self::history::History;
-use self::in_flight::{AsyncCopy, InFlight};
+use self::in_flight::InFlight;
 pub(crate) use self::loads::Loads;
 pub(crate) use self::order::BlockOrder;
 use self::order::{Order, WarpOrder};
@@ -29,9 +29,11 @@ pub(crate) use self::undefined::Undefined;
 use crate::exec::Registers;
 use crate::ir::{AsyncStep, Collective, Inst, Op, Scope, Transfer};
 use crate::lanes::{LaneOrder, Mask, WARP};
-use crate::memory::{Memory, Region, address};
+use crate::memory::{Memory, Region};
 use crate::ptx::Space;
 use crate::{Checks, Config, Finding, Profile};
+
+const MOST_COPIES_AFTER_A_FAULT: usize = 1024;
 
 /// What the checkers know of one warp.
 #[derive(Default)]
@@ -77,6 +79,10 @@ impl<'a> Observers<'a> {
     pub fn new(code: &'a Code, config: &Config, loads: &'a mut Loads) -> Observers<'a> {
         loads.start_launch();
         let checks = |check| config.checks.contains(check);
+        let covered = config
+            .coverage
+            .as_ref()
+            .map_or(0, |_| code.kernel.code.len());
         Observers {
             code,
             findings: Findings::new(code),
@@ -85,14 +91,7 @@ impl<'a> Observers<'a> {
             order: checks(Checks::RACES).then(|| Order::new(code.launch.block_span())),
             touched: Vec::new(),
             watches_instructions: config.count || config.coverage.is_some(),
-            ran: vec![
-                false;
-                if config.coverage.is_some() {
-                    code.kernel.code.len()
-                } else {
-                    0
-                }
-            ],
+            ran: vec![false; covered],
             tracer: Tracer {
                 steps: Vec::new(),
                 limit: config.trace,
@@ -211,24 +210,12 @@ impl<'a> Observers<'a> {
                 findings: &mut self.findings,
             }
             .check(region);
-            // Copies that pile up without end overwrite each other, which is a race.
-            if access.transfer.is_async
-                && (self.findings.is_empty()
-                    || watch
-                        .in_flight
-                        .as_ref()
-                        .is_none_or(|pending| pending.copies.len() < 1024))
-            {
+            if access.transfer.is_async {
                 let in_flight = watch.in_flight.get_or_insert_default();
-                let array = address::shared_array(access.start);
-                in_flight.copies.push(AsyncCopy {
-                    pc: access.pc,
-                    array,
-                    offsets: *access.offsets,
-                    bytes: access.transfer.bytes,
-                    lanes: access.lanes,
-                    groups: in_flight.groups,
-                });
+                // Copies that pile up without end overwrite each other, which is a race.
+                if self.findings.is_empty() || in_flight.copies.len() < MOST_COPIES_AFTER_A_FAULT {
+                    in_flight.start(access);
+                }
             }
         }
     }

@@ -221,11 +221,9 @@ impl Checker<'_, '_> {
 
     /// Lanes of one store that write the same value to the same place.
     fn is_same_store(&self, earlier: Record, me: Record) -> bool {
-        let (access, a, b) = (
-            self.access,
-            earlier.thread as usize % WARP,
-            me.thread as usize % WARP,
-        );
+        let access = self.access;
+        let a = earlier.thread as usize % WARP;
+        let b = me.thread as usize % WARP;
         let agree = |&slot: &u32| self.registers.words(slot)[a] == self.registers.words(slot)[b];
         (earlier.tag, earlier.time) == (me.tag, me.time)
             && same_warp(earlier.thread, me.thread)
@@ -267,14 +265,12 @@ impl Checker<'_, '_> {
                 "barriers do not order blocks: publish with a release store and read with an acquire load, or use a second launch",
             ),
         };
-        let (code, what) = (
-            self.findings.code,
-            if both_write {
-                "write"
-            } else {
-                "read and write"
-            },
-        );
+        let code = self.findings.code;
+        let what = if both_write {
+            "write"
+        } else {
+            "read and write"
+        };
         self.findings
             .fold(FaultKind::Race, [earlier.pc(), me.pc()], || {
                 Finding::new(

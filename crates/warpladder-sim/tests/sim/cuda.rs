@@ -15,12 +15,10 @@ const N: usize = 1000;
 
 fn compile(file: &str) -> Option<Module> {
     let folder = tempfile::tempdir().unwrap();
-    let (source, ptx) = (
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/cuda")
-            .join(file),
-        folder.path().join("out.ptx"),
-    );
+    let source = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/cuda")
+        .join(file);
+    let ptx = folder.path().join("out.ptx");
     let mut nvcc = Command::new("nvcc");
     nvcc.args(["-ptx", "-lineinfo", "-arch=sm_80", "-std=c++17", "-o"])
         .args([&ptx, &source]);

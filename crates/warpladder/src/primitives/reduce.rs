@@ -157,42 +157,30 @@ impl<Op: Operator> Reduction<Op> {
     }
 
     fn naive(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
-        let halve = self.kernels.reduce("reduce_naive_halve");
+        let entry = self.kernels.reduce("reduce_naive_halve");
         self.level_by_level(work, 2, output, |work, input, output, init| {
-            work.launch_threads(
-                halve,
-                output.len(),
-                naive::Halve {
-                    input,
-                    output,
-                    init,
-                },
-            )
+            let halve = naive::Halve {
+                input,
+                output,
+                init,
+            };
+            work.launch_threads(entry, output.len(), halve)
         })
     }
 
     fn shared(self, work: &mut Work<'_>, output: GlobalMut<Op::Value>) -> Result<()> {
-        let (fold_tiles, shape) = (
-            self.kernels.reduce("reduce_shared_tiles"),
-            work.tuning.shared_shape,
-        );
-        self.level_by_level(
-            work,
-            shape.items().into(),
-            output,
-            |work, input, output, init| {
-                work.launch(
-                    fold_tiles,
-                    output.len(),
-                    shared::FoldTiles {
-                        input,
-                        output,
-                        shape,
-                        init,
-                    },
-                )
-            },
-        )
+        let entry = self.kernels.reduce("reduce_shared_tiles");
+        let shape = work.tuning.shared_shape;
+        let fan_in = shape.items().into();
+        self.level_by_level(work, fan_in, output, |work, input, output, init| {
+            let fold = shared::FoldTiles {
+                input,
+                output,
+                shape,
+                init,
+            };
+            work.launch(entry, output.len(), fold)
+        })
     }
 
     /// Shrinks the input `fan_in` times per launch, until one value is left.

@@ -181,11 +181,9 @@ impl<'a> Work<'a> {
             )));
         };
         if shared_bytes > self.info.shared_bytes_per_block {
-            let (name, card, most) = (
-                entry.name(),
-                &self.info.name,
-                self.info.shared_bytes_per_block,
-            );
+            let name = entry.name();
+            let card = &self.info.name;
+            let most = self.info.shared_bytes_per_block;
             return Err(Error::Unsupported(format!(
                 "{name} needs {shared_bytes} bytes of shared memory, and the {card} has {most}"
             )));

@@ -174,10 +174,8 @@ fn both_sorts(stream: &Stream, len: usize) -> Outcome {
             survey_each(&keys)?,
             Vec::from_iter(before.iter().map(|&(_, checksum)| (0, checksum)))
         );
-        let (scratch, allowed) = (
-            stream.scratch_bytes(),
-            len as u64 * 4 * 105 / 100 + 16_000_000,
-        );
+        let scratch = stream.scratch_bytes();
+        let allowed = len as u64 * 4 * 105 / 100 + 16_000_000;
         ensure!(
             scratch <= allowed,
             "{scratch} bytes of scratch, where {allowed} are allowed"

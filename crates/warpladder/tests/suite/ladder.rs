@@ -61,11 +61,9 @@ fn reduce_saves_traffic_and_then_instructions() -> Outcome {
                 .map(drop)
         })
     };
-    let (naive, shared, tuned) = (
-        reduce(Variant::Naive)?,
-        reduce(Variant::Shared)?,
-        reduce(Variant::Tuned)?,
-    );
+    let naive = reduce(Variant::Naive)?;
+    let shared = reduce(Variant::Shared)?;
+    let tuned = reduce(Variant::Tuned)?;
 
     assert_eq!(
         naive.kernels(),
@@ -101,10 +99,8 @@ fn scan_moves_less_data_on_each_rung() -> Outcome {
             )
         })
     };
-    let (naive, tuned) = (
-        scan(Variant::Naive, ScanForm::default())?,
-        scan(Variant::Tuned, ScanForm::default())?,
-    );
+    let naive = scan(Variant::Naive, ScanForm::default())?;
+    let tuned = scan(Variant::Tuned, ScanForm::default())?;
     let blelloch = scan(Variant::Shared, ScanForm::Blelloch)?;
     let then_add = scan(Variant::Shared, ScanForm::ScanThenAdd)?;
     let then_scan = scan(Variant::Shared, ScanForm::ReduceThenScan)?;

@@ -103,10 +103,8 @@ fn a_warp_folds_in_lane_order() -> Outcome {
     let check_case = |&(recipe, machine): &_, _: &_| {
         let values = triples(recipe);
         let expected = values.chunks(32).flat_map(|warp| {
-            let (exclusive, inclusive) = (
-                folded(warp, Prefix::Exclusive),
-                folded(warp, Prefix::Inclusive),
-            );
+            let exclusive = folded(warp, Prefix::Exclusive);
+            let inclusive = folded(warp, Prefix::Inclusive);
             (0..32).map(move |lane| {
                 [
                     exclusive.total,

@@ -60,10 +60,8 @@ fn soak(calls_per_round: u64, longest: usize) -> Outcome {
         };
         let (finished, results) = mpsc::channel();
         for (number, mut worker) in (0..).zip(workers.drain(..)) {
-            let (finished, first) = (
-                finished.clone(),
-                (round * STREAMS + number) * calls_per_round,
-            );
+            let finished = finished.clone();
+            let first = (round * STREAMS + number) * calls_per_round;
             thread::spawn(move || {
                 let outcome = (first..first + calls)
                     .try_for_each(|call| worker.call(call).with_context(|| format!("call {call}")));
@@ -146,10 +144,8 @@ impl Worker {
         if number.is_multiple_of(97) {
             self.values = self.stream.zeros(self.values.len())?;
         }
-        let (stream, mut on_device) = (
-            &self.stream,
-            (self.keys.slice_mut(..len)?, self.values.slice_mut(..len)?),
-        );
+        let stream = &self.stream;
+        let mut on_device = (self.keys.slice_mut(..len)?, self.values.slice_mut(..len)?);
         on_device.0.copy_from(&keys)?;
         on_device.1.copy_from(&values)?;
 

@@ -221,20 +221,9 @@ impl<'a> Table<'a> {
         let (mut count, mut last) = (0, None);
         for row in rows.by_ref() {
             let row = row?;
-            let (found, width) = (row.cells.len(), self.layout.roles.len());
-            ensure!(
-                self.layout.fits(&row.cells),
-                "{}: the row has {}, but the table has {}{}{}",
-                self.place(&row, found.min(width)),
-                counted(found, "cell"),
-                counted(width, "column"),
-                if found.min(width) == 1 {
-                    comma_advice(last.as_ref().filter(|_| found == 1).unwrap_or(&row))
-                } else {
-                    String::new()
-                },
-                self.title_advice(&row)
-            );
+            if !self.layout.fits(&row.cells) {
+                bail!(self.misfit(&row, last.as_ref()));
+            }
             chosen
                 .iter()
                 .for_each(|&column| survey.add(row.cell(column)));
@@ -256,6 +245,24 @@ impl<'a> Table<'a> {
             ));
         }
         Ok(survey)
+    }
+
+    /// Explains a row with too many or too few cells.
+    fn misfit(&self, row: &Record, above: Option<&Record>) -> String {
+        let (found, width) = (row.cells.len(), self.layout.roles.len());
+        // Beside rows of one cell, a wider one may be a number with a comma in it.
+        let comma = match (found, width) {
+            (1, 1..) => comma_advice(above.unwrap_or(row)),
+            (1.., 1) => comma_advice(row),
+            _ => String::new(),
+        };
+        format!(
+            "{}: the row has {}, but the table has {}{comma}{}",
+            self.place(row, found.min(width)),
+            counted(found, "cell"),
+            counted(width, "column"),
+            self.title_advice(row)
+        )
     }
 
     /// A spreadsheet's row of totals would silently double a sum.

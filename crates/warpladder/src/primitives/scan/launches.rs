@@ -39,13 +39,7 @@ impl<Op: Operator> Scanning<Op> {
     }
 
     fn naive(self, work: &mut Work<'_>, input: Global<Op::Input>) -> Result<()> {
-        let Self {
-            kernels,
-            output,
-            total,
-            init,
-            exclusive,
-        } = self;
+        let (kernels, output) = (self.kernels, self.output);
         let len = input.len();
         let scanned = work.scratch(len);
 
@@ -66,63 +60,49 @@ impl<Op: Operator> Scanning<Op> {
         let kernel = naive::Finish::<Op> {
             scanned: scanned.read_only(),
             output,
-            total,
-            init,
-            exclusive,
+            total: self.total,
+            init: self.init,
+            exclusive: self.exclusive,
         };
         work.launch_threads(kernels.scan("scan_naive_finish"), len.max(1), kernel)
     }
 
     fn shared(self, work: &mut Work<'_>, form: ScanForm, input: Source<Op>) -> Result<()> {
-        let Self {
-            kernels,
-            output,
-            total,
-            init,
-            exclusive,
-        } = self;
+        let (kernels, output) = (self.kernels, self.output);
         let shape = work.tuning.shared_shape;
         let count = input.len().div_ceil(shape.items().into());
-        let (offsets, totals) = (Global::EMPTY, GlobalMut::EMPTY);
-        let tiles = Tiles {
-            input,
-            output,
-            offsets,
-            totals,
-            shape,
-            init: Op::IDENTITY,
-            exclusive,
-        };
-
-        let scan_tiles = |work: &mut Work<'_>, blocks, tiles| match form {
-            ScanForm::Blelloch => work.launch(
-                kernels.scan("scan_shared_blelloch"),
-                blocks,
-                Blelloch(tiles),
-            ),
-            _ => work.launch(kernels.scan("scan_shared_tiles"), blocks, ScanTiles(tiles)),
+        let scan_tiles = |work: &mut Work<'_>, offsets, totals, init| {
+            let tiles = Tiles {
+                input,
+                output,
+                offsets,
+                totals,
+                shape,
+                init,
+                exclusive: self.exclusive,
+            };
+            let blocks = count.max(1);
+            if form == ScanForm::Blelloch {
+                work.launch(
+                    kernels.scan("scan_shared_blelloch"),
+                    blocks,
+                    Blelloch(tiles),
+                )
+            } else {
+                work.launch(kernels.scan("scan_shared_tiles"), blocks, ScanTiles(tiles))
+            }
         };
         if count <= 1 {
-            return scan_tiles(
-                work,
-                1,
-                Tiles {
-                    totals: total,
-                    init,
-                    ..tiles
-                },
-            );
+            return scan_tiles(work, Global::EMPTY, self.total, self.init);
         }
 
         // The spine holds each tile's total, and after its own scan each tile's offset.
         let spine = work.scratch(count);
-        let scan_spine = |work: &mut Work<'_>| {
-            Self {
-                output: spine,
-                exclusive: true,
-                ..self
-            }
-            .shared(work, form, Source::partials(spine))
+        let offsets = spine.read_only();
+        let of_spine = Self {
+            output: spine,
+            exclusive: true,
+            ..self
         };
         if form == ScanForm::ReduceThenScan {
             let fold = FoldTiles {
@@ -132,28 +112,14 @@ impl<Op: Operator> Scanning<Op> {
                 init: Op::IDENTITY,
             };
             work.launch(kernels.reduce("reduce_shared_tiles"), count, fold)?;
-            scan_spine(work)?;
-            scan_tiles(
-                work,
-                count,
-                Tiles {
-                    offsets: spine.read_only(),
-                    ..tiles
-                },
-            )
+            of_spine.shared(work, form, Source::partials(spine))?;
+            scan_tiles(work, offsets, GlobalMut::EMPTY, Op::IDENTITY)
         } else {
-            scan_tiles(
-                work,
-                count,
-                Tiles {
-                    totals: spine,
-                    ..tiles
-                },
-            )?;
-            scan_spine(work)?;
+            scan_tiles(work, Global::EMPTY, spine, Op::IDENTITY)?;
+            of_spine.shared(work, form, Source::partials(spine))?;
             let add = AddOffsets::<Op> {
                 values: output,
-                offsets: spine.read_only(),
+                offsets,
                 shape,
             };
             work.launch(kernels.scan("scan_shared_add"), count, add)
@@ -161,25 +127,18 @@ impl<Op: Operator> Scanning<Op> {
     }
 
     fn tuned(self, work: &mut Work<'_>, input: Global<Op::Input>) -> Result<()> {
-        let Self {
-            kernels,
-            output,
-            total,
-            init,
-            exclusive,
-        } = self;
         let tiles = input.len().div_ceil(tuned::Scan::<Op>::TILE).max(1);
         let kernel = tuned::Scan::<Op> {
             input,
-            output,
-            total,
+            output: self.output,
+            total: self.total,
             control: work.control(tiles * tuned::Scan::<Op>::CONTROL_WORDS_PER_TILE),
             window: work.tuning.scan_window.min(tuned::Scan::<Op>::THREADS),
             prefetch_distance: work
                 .prefetch_distance::<Op::Input>(work.tuning.scan_prefetch_permille),
-            init,
-            exclusive,
+            init: self.init,
+            exclusive: self.exclusive,
         };
-        work.launch(kernels.scan("scan_tuned"), tiles, kernel)
+        work.launch(self.kernels.scan("scan_tuned"), tiles, kernel)
     }
 }

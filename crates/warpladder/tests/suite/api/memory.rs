@@ -44,10 +44,8 @@ fn a_transfer_of_several_staging_pieces_keeps_every_bit() -> Outcome {
     } else {
         10_001
     };
-    let (rig, items) = (
-        Rig::new()?,
-        Recipe::new(len, Pattern::Bits, 0).items::<f32>(),
-    );
+    let rig = Rig::new()?;
+    let items = Recipe::new(len, Pattern::Bits, 0).items::<f32>();
     let mut host = items.clone();
     let buffer = rig.upload(&host)?;
     // An upload that is still under way must no longer be reading this.

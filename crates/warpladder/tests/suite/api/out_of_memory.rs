@@ -136,10 +136,8 @@ fn kmeans_survives() -> Outcome {
     for (variant, d) in shapes {
         let points = Recipe::new(40 * d, Pattern::Uniform, 0).items();
         fail_each_allocation_of(points, |_, points| {
-            let (kmeans, points) = (
-                KMeans::new(3).variant(variant).max_iterations(2),
-                Points::new(points, d)?,
-            );
+            let kmeans = KMeans::new(3).variant(variant).max_iterations(2);
+            let points = Points::new(points, d)?;
             let fit = kmeans.restarts(2).fit(points)?;
             Ok((
                 fit.labels()?,
@@ -159,10 +157,8 @@ fn galaxy_survives() -> Outcome {
         fail_each_allocation_of(
             Recipe::new(120, Pattern::Uniform, 0).items(),
             |stream, points| {
-                let (a, b) = (
-                    Galaxy::rows(points.slice(..60)?)?,
-                    Galaxy::rows(points.slice(60..)?)?,
-                );
+                let a = Galaxy::rows(points.slice(..60)?)?;
+                let b = Galaxy::rows(points.slice(60..)?)?;
                 Ok(stream.galaxy(a, b, variant)?.similarity)
             },
         )

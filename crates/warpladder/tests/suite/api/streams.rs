@@ -85,8 +85,9 @@ fn tuned_calls_leave_nothing_that_misleads_the_next() -> Outcome {
     let rig = Rig::new()?;
     for (seed, len) in (0..).zip([26_000, 9000, 0, 26_000, 1, 17_000]) {
         let items = Recipe::new(len, Pattern::Bits, seed).items::<u32>();
-        let (mut narrow, mut wide, mut total) =
-            (rig.place(&items, 0)?, rig.blank(len, 0)?, rig.blank(1, 0)?);
+        let mut narrow = rig.place(&items, 0)?;
+        let mut wide = rig.blank(len, 0)?;
+        let mut total = rig.blank(1, 0)?;
         rig.scan(
             op::WideSum,
             narrow.slice(),

@@ -23,10 +23,8 @@ fn sums(items: &[f32], variant: Variant, window: u32, run: u64) -> Outcome<Vec<f
             ..Tuning::default()
         },
     )?;
-    let (input, mut output) = (
-        rig.place(items, run as usize % 2)?,
-        rig.blank(items.len(), 0)?,
-    );
+    let input = rig.place(items, run as usize % 2)?;
+    let mut output = rig.blank(items.len(), 0)?;
     rig.scan(
         op::Sum,
         input.slice(),

@@ -146,10 +146,8 @@ where
         scan_in_place(rig, operation.op, placed.slice_mut(), options)?;
         placed.read()?
     } else {
-        let (input, mut output) = (
-            rig.place(&items, input_offset)?,
-            rig.blank(items.len(), output_offset)?,
-        );
+        let input = rig.place(&items, input_offset)?;
+        let mut output = rig.blank(items.len(), output_offset)?;
         rig.scan(operation.op, input.slice(), output.slice_mut(), options)?;
         input.must_hold(&items, "the input")?;
         output.read()?

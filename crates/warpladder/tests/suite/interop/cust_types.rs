@@ -29,10 +29,8 @@ fn cust_memory_is_lent_to_a_cust_stream_with_no_copy() -> Outcome {
     let stream =
         device().adopt_cust_stream(Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None)?))?;
     let mut keys = Recipe::new(50_001, Pattern::Bits, 0).items::<u32>();
-    let (mut own_keys, mut own_sums) = (
-        DeviceBuffer::from_slice(&keys)?,
-        DeviceBuffer::from_slice(&keys)?,
-    );
+    let mut own_keys = DeviceBuffer::from_slice(&keys)?;
+    let mut own_sums = DeviceBuffer::from_slice(&keys)?;
     // A copy from pageable memory may still be under way.
     let mut host = vec![0; keys.len()];
     own_sums.copy_to(&mut host)?;
