@@ -7,9 +7,9 @@ pub mod huge;
 pub mod layers;
 pub mod operators;
 
-/// Every kernel of this crate. A `const` would be embedded once for each use.
+/// Every kernel of this crate.
 #[cfg(not(target_arch = "nvptx64"))]
-pub static PTX: &str = include_str!("../fixtures.ptx");
+pub const PTX: &str = include_str!("../fixtures.ptx");
 
 #[cfg(feature = "fixtures")]
 mod entries {
