@@ -59,7 +59,8 @@ impl Sum for Counters {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct LineProfile {
-    /// The line. In PTX with no source positions, it is a line of the file `<ptx>`.
+    /// The line. In PTX with no source positions, it is a line of the file `<ptx>`. Line 0
+    /// holds the instructions that the compiler gave no position.
     pub source: SourceLine,
     /// Its share of the totals.
     pub counters: Counters,
@@ -101,9 +102,12 @@ impl fmt::Display for Profile {
             )
         };
         f.write_str("instructions lanes   sectors    needed conflicts   atomics barriers  line")?;
-        self.lines
-            .iter()
-            .try_for_each(|line| row(f, &line.counters, &line.source))?;
+        for line in &self.lines {
+            match line.source.line {
+                0 => row(f, &line.counters, &"(no source line)")?,
+                _ => row(f, &line.counters, &line.source)?,
+            }
+        }
         row(f, &self.totals, &format_args!("all of `{}`", self.kernel))
     }
 }
