@@ -55,112 +55,183 @@ fn conversion(
     arguments: &mut Arguments<'_>,
     string: impl Fn(u64) -> String,
 ) -> Option<String> {
-    let mut run =
-        |set: &str| std::iter::from_fn(|| chars.next_if(|&c| set.contains(c))).collect::<String>();
-    let mut number = |digits: String| match digits.as_str() {
-        "*" => arguments
-            .take(4)
-            .map(|value| (value as usize).min(MAX_WIDTH)),
-        _ => Some(digits.parse().unwrap_or(0).min(MAX_WIDTH)),
-    };
-    let (flags, width) = (run("-+ #0"), number(run("0123456789*"))?);
-    let precision = if run(".").is_empty() {
-        None
-    } else {
-        Some(number(run("0123456789*"))?)
-    };
-    let length = run("hlzjt");
-    let (letter, flag) = (chars.next()?, |flag: char| flags.contains(flag));
-    let bits = match length.as_str() {
-        "" => 32,
-        "h" => 16,
-        "hh" => 8,
-        _ => 64,
-    };
-    let value = arguments.take(if bits == 64 || "fFeEgGsp".contains(letter) {
-        8
-    } else {
-        4
-    })?;
-    let (unsigned, least) = (value << (64 - bits) >> (64 - bits), precision.unwrap_or(1));
-    let sign = |is_negative: bool| match is_negative {
-        true => "-",
-        false if flag('+') => "+",
-        false if flag(' ') => " ",
-        false => "",
-    };
-    let (prefix, digits) = match letter.to_ascii_lowercase() {
-        'd' | 'i' => {
-            let signed = (value << (64 - bits)) as i64 >> (64 - bits);
-            (
-                sign(signed < 0),
-                format!("{:0least$}", signed.unsigned_abs()),
-            )
-        }
-        'u' => ("", format!("{unsigned:0least$}")),
-        'o' => (
-            if flag('#') { "0" } else { "" },
-            format!("{unsigned:0least$o}"),
-        ),
-        'x' => (
-            if flag('#') { "0x" } else { "" },
-            format!("{unsigned:0least$x}"),
-        ),
-        'p' => ("0x", format!("{value:x}")),
-        'c' => ("", char::from(value as u8).to_string()),
-        's' => (
-            "",
-            string(value)
-                .chars()
-                .take(precision.unwrap_or(usize::MAX))
-                .collect(),
-        ),
-        style @ ('f' | 'e' | 'g') => {
-            let value = f64::from_bits(value);
-            (
-                sign(value.is_sign_negative()),
-                decimal(value.abs(), style, precision.unwrap_or(6)),
-            )
-        }
-        _ => return None,
-    };
-    let text = match width.saturating_sub(prefix.len()) {
-        rest if flag('-') => format!("{prefix}{digits:<rest$}"),
-        rest if flag('0') => format!("{prefix}{digits:0>rest$}"),
-        _ => format!("{:>width$}", [prefix, &digits].concat()),
-    };
-    Some(if letter.is_ascii_uppercase() {
-        text.to_uppercase()
-    } else {
-        text
-    })
+    let specifier = Specifier::parse(chars, arguments)?;
+    let is_wide = specifier.bits == 64 || "fFeEgGsp".contains(specifier.letter);
+    specifier.apply(arguments.take(if is_wide { 8 } else { 4 })?, string)
 }
 
-fn decimal(value: f64, style: char, precision: usize) -> String {
-    if !value.is_finite() {
-        return value.to_string().to_lowercase();
+/// `%[flags][width][.precision][length]letter`
+struct Specifier {
+    flags: String,
+    width: usize,
+    precision: Option<usize>,
+    /// Of an integer argument.
+    bits: u32,
+    letter: char,
+}
+
+impl Specifier {
+    /// Reads what follows the `%`. A `*` takes its number from `arguments`.
+    fn parse(chars: &mut Peekable<Chars<'_>>, arguments: &mut Arguments<'_>) -> Option<Specifier> {
+        let mut run = |set: &str| {
+            std::iter::from_fn(|| chars.next_if(|&c| set.contains(c))).collect::<String>()
+        };
+        let mut number = |digits: String| match digits.as_str() {
+            "*" => arguments.take(4).map(|word| word as i32),
+            _ => Some(digits.parse().unwrap_or(0)),
+        };
+        let (mut flags, width) = (run("-+ #0"), number(run("0123456789*"))?);
+        if width < 0 {
+            flags.push('-');
+        }
+        // A negative precision counts as none.
+        let precision = match run(".").as_str() {
+            "" => None,
+            _ => usize::try_from(number(run("0123456789*"))?).ok(),
+        };
+        let bits = match run("hlzjt").as_str() {
+            "" => 32,
+            "h" => 16,
+            "hh" => 8,
+            _ => 64,
+        };
+        Some(Specifier {
+            flags,
+            width: (width.unsigned_abs() as usize).min(MAX_WIDTH),
+            precision: precision.map(|precision| precision.min(MAX_WIDTH)),
+            bits,
+            letter: chars.next()?,
+        })
     }
-    let places = if style == 'g' {
-        precision.saturating_sub(1)
-    } else {
-        precision
-    };
-    let scientific = format!("{value:.places$e}");
-    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
-    let exponent: isize = exponent.parse().unwrap_or(0);
-    let trimmed = |digits: &str| match style {
-        'g' if digits.contains('.') => digits
-            .trim_end_matches('0')
-            .trim_end_matches('.')
-            .to_owned(),
-        _ => digits.to_owned(),
-    };
-    match style {
-        'f' => format!("{value:.precision$}"),
-        'g' if (-4..=places as isize).contains(&exponent) => trimmed(&format!(
-            "{value:.*}",
-            (places as isize - exponent) as usize
-        )),
-        _ => format!("{}e{exponent:+03}", trimmed(mantissa)),
+
+    fn has(&self, flag: char) -> bool {
+        self.flags.contains(flag)
+    }
+
+    fn apply(&self, value: u64, string: impl Fn(u64) -> String) -> Option<String> {
+        let text = match self.letter.to_ascii_lowercase() {
+            style @ ('d' | 'i' | 'u' | 'o' | 'x') => {
+                let (prefix, digits) = self.integer(value, style);
+                self.padded(prefix, &digits, self.precision.is_none())
+            }
+            style @ ('f' | 'e' | 'g') => {
+                let value = f64::from_bits(value);
+                let sign = self.sign(value.is_sign_negative());
+                self.padded(sign, &self.decimal(value.abs(), style), value.is_finite())
+            }
+            'p' => self.padded("0x", &format!("{value:x}"), true),
+            'c' => self.padded("", &char::from(value as u8).to_string(), false),
+            's' => {
+                let most = self.precision.unwrap_or(usize::MAX);
+                let text: String = string(value).chars().take(most).collect();
+                self.padded("", &text, false)
+            }
+            _ => return None,
+        };
+        Some(if self.letter.is_ascii_uppercase() {
+            text.to_uppercase()
+        } else {
+            text
+        })
+    }
+
+    fn padded(&self, prefix: &str, digits: &str, takes_zeros: bool) -> String {
+        let width = self.width;
+        match width.saturating_sub(prefix.len()) {
+            rest if self.has('-') => format!("{prefix}{digits:<rest$}"),
+            rest if self.has('0') && takes_zeros => format!("{prefix}{digits:0>rest$}"),
+            _ => format!("{:>width$}", [prefix, digits].concat()),
+        }
+    }
+
+    fn sign(&self, is_negative: bool) -> &'static str {
+        match is_negative {
+            true => "-",
+            false if self.has('+') => "+",
+            false if self.has(' ') => " ",
+            false => "",
+        }
+    }
+
+    /// The prefix and the digits.
+    fn integer(&self, value: u64, style: char) -> (&'static str, String) {
+        let (spare, least) = (64 - self.bits, self.precision.unwrap_or(1));
+        let (unsigned, signed) = (value << spare >> spare, (value << spare) as i64 >> spare);
+        let digits = match style {
+            _ if unsigned == 0 => "0".repeat(least),
+            'u' => format!("{unsigned:0least$}"),
+            'o' => format!("{unsigned:0least$o}"),
+            'x' => format!("{unsigned:0least$x}"),
+            _ => format!("{:0least$}", signed.unsigned_abs()),
+        };
+        let prefix = match style {
+            'd' | 'i' => self.sign(signed < 0),
+            'o' if self.has('#') && !digits.starts_with('0') => "0",
+            'x' if self.has('#') && unsigned != 0 => "0x",
+            _ => "",
+        };
+        (prefix, digits)
+    }
+
+    fn decimal(&self, value: f64, style: char) -> String {
+        if !value.is_finite() {
+            return value.to_string().to_lowercase();
+        }
+        let precision = self.precision.unwrap_or(6);
+        let places = precision.saturating_sub(usize::from(style == 'g'));
+        let scientific = format!("{value:.places$e}");
+        let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
+        let exponent: isize = exponent.parse().unwrap_or(0);
+        let ended = |digits: &str| match (self.has('#'), digits.contains('.')) {
+            (true, false) => format!("{digits}."),
+            (false, true) if style == 'g' => digits
+                .trim_end_matches('0')
+                .trim_end_matches('.')
+                .to_owned(),
+            _ => digits.to_owned(),
+        };
+        match style {
+            'f' => ended(&format!("{value:.precision$}")),
+            'g' if (-4..=places as isize).contains(&exponent) => {
+                let places = (places as isize - exponent) as usize;
+                ended(&format!("{value:.places$}"))
+            }
+            _ => format!("{}e{exponent:+03}", ended(mantissa)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_corners_come_out_as_in_c() {
+        let ints = |values: &[i32]| values.iter().flat_map(|it| it.to_le_bytes()).collect();
+        let real = |value: f64| value.to_le_bytes().to_vec();
+        let rows: [(&str, Vec<u8>, &str); 18] = [
+            ("%*d", ints(&[4, 7]), "   7"),
+            ("%0*d", ints(&[-4, 7]), "7   "),
+            ("%.*f", [ints(&[-1, 0]), real(0.5)].concat(), "0.500000"),
+            ("%#x", ints(&[0]), "0"),
+            ("%#06X", ints(&[255]), "0X00FF"),
+            ("%#o", ints(&[0]), "0"),
+            ("%#o", ints(&[8]), "010"),
+            ("%#.3o", ints(&[8]), "010"),
+            ("%+.0d", ints(&[0]), "+"),
+            ("%05.3d", ints(&[7]), "  007"),
+            ("%hhd", ints(&[0x1ff]), "-1"),
+            ("%05f", real(f64::INFINITY), "  inf"),
+            ("%#.0f", real(2.0), "2."),
+            ("%#.0e", real(2.0), "2.e+00"),
+            ("%#g", real(1.5), "1.50000"),
+            ("%s", real(0.0), "text"),
+            ("%-4.2s", real(0.0), "te  "),
+            ("%d", Vec::new(), "%?"),
+        ];
+        for (pattern, bytes, expected) in rows {
+            let found = format(pattern, &mut Arguments::new(&bytes), |_| "text".into(), 99);
+            assert_eq!(found, expected, "{pattern}");
+        }
     }
 }
