@@ -36,6 +36,10 @@ fn continues_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
 }
 
+fn is_decimal(c: char) -> bool {
+    c.is_ascii_digit() || c == '.'
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, at: usize, line: u32) -> Lexer<'a> {
         let mut lexer = Lexer {
@@ -62,9 +66,10 @@ impl<'a> Lexer<'a> {
         };
         let (token, length) = match rest.chars().next() {
             None => (Token::End, 0),
-            Some('0'..='9') => {
+            _ if matches!(bytes, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]) => {
                 let mut end = run_from(1);
-                let in_exponent = rest[..end].contains('.') && rest[..end].ends_with(['e', 'E']);
+                // A hexadecimal number can end in `e` too.
+                let in_exponent = matches!(rest[..end].trim_start_matches(is_decimal), "e" | "E");
                 if in_exponent && rest[end..].starts_with(['+', '-']) {
                     end = run_from(end + 1);
                 }
@@ -258,4 +263,27 @@ fn parse_number(text: &str) -> Option<Literal> {
         _ if text.starts_with('0') => Literal::Integer(integer(text, 8)?),
         _ => Literal::Integer(integer(text, 10)?),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Literal::{Double, Integer, Single};
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_in_each_form_that_ptxas_takes() {
+        for (text, expected) in [
+            ("017U", Integer(15)),
+            ("0x1e+4", Integer(30)),
+            ("0f3F80000e-1", Single(0x3f80_000e)),
+            ("1.", Double(1.0)),
+            ("1.5e-3", Double(1.5e-3)),
+            ("1e-5", Double(1e-5)),
+            ("2E+3", Double(2e3)),
+            ("-.25e1", Double(-2.5)),
+        ] {
+            let found = Lexer::new(text, 0, 1).literal();
+            assert_eq!(found.ok(), Some(expected), "{text}");
+        }
+    }
 }
