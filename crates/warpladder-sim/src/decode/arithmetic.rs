@@ -1,7 +1,7 @@
 //! Moves, logic and the arithmetic that has a vector form.
 
 use super::operands::{extend, rows};
-use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
+use super::{Decoder, Lowered, Modifiers, exactly, expect_count, unsupported};
 use crate::ir::{Alu, Op, Relation, Round, Slot, ZERO};
 use crate::ptx::{Operand, Type};
 
@@ -152,13 +152,7 @@ impl Decoder<'_> {
             vector_form(name, &mut attempt).filter(|_| attempt.is_empty())
         {
             *m = attempt;
-            if operands.len() != count + 1 {
-                return Err(format!(
-                    "expected {} operands, found {}",
-                    count + 1,
-                    operands.len()
-                ));
-            }
+            expect_count(operands, count + 1)?;
             return self.vector_arithmetic(name, alu, ty, operands);
         }
         self.scalar(name, m, operands)

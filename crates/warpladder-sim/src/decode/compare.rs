@@ -1,7 +1,7 @@
 //! Comparisons and selections.
 
 use super::operands::rows;
-use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
+use super::{Decoder, Lowered, Modifiers, exactly, expect_count, unsupported};
 use crate::ir::{Alu, Function, ONES, Op, Relation, Scalar, Slot, ZERO};
 use crate::ptx::{Literal, Operand, Type};
 
@@ -112,9 +112,7 @@ impl Decoder<'_> {
         let relation = m.take_with(relation).ok_or("its comparison is missing")?;
         let (combine, flush) = (m.choose(&PREDICATE_LOGIC), m.take("ftz"));
         let result = if name == "set" { m.ty()? } else { Type::Pred };
-        if operands.len() != 3 + usize::from(combine.is_some()) {
-            return Err("wrong number of operands".to_owned());
-        }
+        expect_count(operands, 3 + usize::from(combine.is_some()))?;
         let d = self.destination_and_predicate(&operands[0], result)?;
         let ty = m.ty()?;
         if ty.half().is_some() && combine.is_none() {

@@ -249,9 +249,20 @@ impl<'m> Decoder<'m> {
 
 /// The operands, which must number `N`.
 fn exactly<'o, 'a, const N: usize>(operands: &'o [Operand<'a>]) -> Lowered<&'o [Operand<'a>; N]> {
-    operands
-        .try_into()
-        .map_err(|_| format!("expected {N} operands, found {}", operands.len()))
+    operands.try_into().map_err(|_| miscount(operands, N))
+}
+
+/// Like [`exactly`], where the number depends on the instruction's form.
+fn expect_count(operands: &[Operand<'_>], count: usize) -> Lowered {
+    if operands.len() == count {
+        Ok(())
+    } else {
+        Err(miscount(operands, count))
+    }
+}
+
+fn miscount(operands: &[Operand<'_>], expected: usize) -> Refusal {
+    format!("expected {expected} operands, found {}", operands.len())
 }
 
 fn unsupported<T>() -> Lowered<T> {

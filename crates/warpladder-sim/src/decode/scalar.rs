@@ -1,7 +1,7 @@
 //! Conversions, and the arithmetic that runs a lane at a time.
 
-use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
-use crate::ir::{Alu, Function, Op, Round, Scalar, ZERO};
+use super::{Decoder, Lowered, Modifiers, exactly, expect_count, unsupported};
+use crate::ir::{Alu, Function, Op, Relation, Round, Scalar, ZERO};
 use crate::ptx::{Operand, Type};
 
 impl Scalar {
@@ -151,10 +151,7 @@ fn integer_signature(name: &str, ty: Type, m: &mut Modifiers<'_>) -> Option<Sign
             2,
         ),
         "lop3" => same(Function::Lookup3, 4),
-        "cnot" => same(
-            Function::Compare(crate::ir::Relation(crate::ir::Relation::EQUAL)),
-            1,
-        ),
+        "cnot" => same(Function::Compare(Relation(Relation::EQUAL)), 1),
         _ => return None,
     })
 }
@@ -193,13 +190,7 @@ impl Decoder<'_> {
         {
             self.require(80);
         }
-        if operands.len() != inputs.len() + 1 {
-            return Err(format!(
-                "expected {} operands, found {}",
-                inputs.len() + 1,
-                operands.len()
-            ));
-        }
+        expect_count(operands, inputs.len() + 1)?;
         let mut srcs = Vec::new();
         for (operand, ty) in operands[1..].iter().zip(inputs) {
             srcs.extend(self.source(operand, ty)?);
@@ -211,7 +202,7 @@ impl Decoder<'_> {
         if result == Type::Pred {
             let flag = self.temporary(Op::Scalar(scalar), &srcs);
             self.emit(
-                Op::Alu(Alu::Compare(crate::ir::Relation::DIFFERENT)),
+                Op::Alu(Alu::Compare(Relation::DIFFERENT)),
                 &d,
                 &[flag, ZERO],
             );

@@ -2,7 +2,7 @@
 
 use super::operands::{elements, extend};
 use super::symbols::Symbol;
-use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
+use super::{Decoder, Lowered, Modifiers, exactly, expect_count, unsupported};
 use crate::ir::{
     Action, Alu, Atomic, CONSTANT, Op, Relation, Scope, Slot, Strength, Transfer, ZERO,
 };
@@ -160,9 +160,7 @@ impl Decoder<'_> {
         }
         let results = usize::from(name == "atom");
         let values = 1 + usize::from(atomic == Atomic::CompareSwap);
-        if operands.len() != results + 1 + values {
-            return Err("wrong number of operands".to_owned());
-        }
+        expect_count(operands, results + 1 + values)?;
         let (transfer, mut srcs) =
             self.transfer(Action::Atomic(atomic, ty), (ty, 1), m, &operands[results])?;
         for value in &operands[results + 1..] {

@@ -29,20 +29,13 @@ impl Decoder<'_> {
             let (Some(kind), [d, inputs @ .., vote]) = (m.choose(&kinds), operands) else {
                 return unsupported();
             };
-            if m.ty()?
-                != if kind == BarrierKind::Count {
-                    Type::U32
-                } else {
-                    Type::Pred
-                }
-            {
+            let result = match kind {
+                BarrierKind::Count => Type::U32,
+                _ => Type::Pred,
+            };
+            if m.ty()? != result {
                 return unsupported();
             }
-            let result = if kind == BarrierKind::Count {
-                Type::U32
-            } else {
-                Type::Pred
-            };
             (
                 kind,
                 self.destination(d, result)?,
