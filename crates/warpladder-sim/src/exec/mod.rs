@@ -78,6 +78,7 @@ pub(crate) fn run(
     loads: &mut Loads,
     seed: u64,
 ) -> Result<Profile> {
+    loads.start_launch(memory);
     let mut machine = Machine {
         kernel: &code.kernel,
         launch: code.launch,

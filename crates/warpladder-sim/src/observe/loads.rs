@@ -10,10 +10,13 @@ use super::undefined::{Origin, first_bits};
 use super::{Access, Code, Findings};
 use crate::ir::{Action, Atomic};
 use crate::lanes::lanes;
-use crate::memory::Region;
+use crate::memory::{Memory, Region};
 use crate::{Event, FaultKind, Finding, Place, Report};
 
 const ADVICE: &str = "write the memory before reading it: shared memory starts as rubbish in every block, and so does a new buffer";
+
+/// With fewer sites than this, none is forgotten.
+const FEW_SITES: usize = 256;
 
 /// An instruction that has read unwritten memory, and the buffer that it read.
 struct Site {
@@ -27,13 +30,62 @@ struct Site {
 #[derive(Default)]
 pub(crate) struct Loads {
     sites: Vec<Site>,
+    /// The numbers of the sites that no value leads back to any more.
+    vacant: Vec<u32>,
+    /// How many sites were not vacant after the last search for such.
+    survivors: usize,
     /// The sites of this launch.
     current: FxHashMap<(u32, Arc<str>), u32>,
 }
 
 impl Loads {
-    pub fn start_launch(&mut self) {
+    pub fn start_launch(&mut self, memory: &Memory) {
         self.current.clear();
+        // Waiting for the sites to double spreads the cost of the search over them.
+        if self.sites.len() - self.vacant.len() >= FEW_SITES.max(2 * self.survivors) {
+            self.find_vacant(memory);
+        }
+    }
+
+    /// Between launches, only global memory can hold a value from a site.
+    fn find_vacant(&mut self, memory: &Memory) {
+        let mut is_held = vec![false; self.sites.len() + 1];
+        for region in &memory.regions {
+            for origin in region.undefined.origins.values() {
+                is_held[origin.site as usize] = true;
+            }
+        }
+        let numbers = 1..=self.sites.len() as u32;
+        self.vacant = numbers.filter(|&site| !is_held[site as usize]).collect();
+        self.survivors = self.sites.len() - self.vacant.len();
+    }
+
+    /// The number of the site of this load, counted from 1.
+    fn site(&mut self, code: &Code, pc: u32, region: &Region) -> u32 {
+        let key = (pc, region.name.clone());
+        *self.current.entry(key).or_insert_with(|| {
+            let site = Site {
+                code: code.clone(),
+                pc,
+                buffer: region.name.clone(),
+                buffer_bytes: region.bytes.len(),
+            };
+            match self.vacant.pop() {
+                Some(number) => {
+                    self.sites[number as usize - 1] = site;
+                    number
+                }
+                None => {
+                    self.sites.push(site);
+                    self.sites.len() as u32
+                }
+            }
+        })
+    }
+
+    #[cfg(test)]
+    pub fn sites_kept(&self) -> usize {
+        self.sites.len()
     }
 
     /// Moves stains between registers and memory.
@@ -69,18 +121,7 @@ impl Loads {
                 .iter()
                 .for_each(|&slot| taint.clear(slot, access.lanes));
         }
-        let site = *self
-            .current
-            .entry((access.pc, region.name.clone()))
-            .or_insert_with(|| {
-                self.sites.push(Site {
-                    code: code.clone(),
-                    pc: access.pc,
-                    buffer: region.name.clone(),
-                    buffer_bytes: region.bytes.len(),
-                });
-                self.sites.len() as u32
-            });
+        let site = self.site(code, access.pc, region);
         for lane in access.order.of(access.lanes) {
             let old = [0, 1, 2, 3].map(|index| load(access, lane, index, region, site));
             if let Action::Atomic(atomic, _) = access.transfer.action {

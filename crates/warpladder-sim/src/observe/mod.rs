@@ -77,7 +77,6 @@ pub(crate) struct Observers<'a> {
 
 impl<'a> Observers<'a> {
     pub fn new(code: &'a Code, config: &Config, loads: &'a mut Loads) -> Observers<'a> {
-        loads.start_launch();
         let checks = |check| config.checks.contains(check);
         let covered = config
             .coverage

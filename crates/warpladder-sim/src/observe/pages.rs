@@ -15,6 +15,11 @@ impl<T: Copy + Default> Pages<T> {
         self.0.is_empty()
     }
 
+    /// Every value that has been set, among defaults.
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().flatten().flat_map(|page| page.iter())
+    }
+
     #[inline(always)]
     pub fn get(&self, index: usize) -> T {
         match self.0.get(index / PAGE) {
