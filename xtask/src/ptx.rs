@@ -9,11 +9,12 @@
 //! ```
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
-use warpladder_build::{PtxBuilder, assemble};
+use warpladder_build::{Error, PtxBuilder, Resources};
 use xshell::cmd;
 
 const ARCHITECTURES: [u32; 3] = [75, 86, 90];
@@ -95,9 +96,8 @@ fn check(module: &Module) -> Result<()> {
         .into_iter()
         .filter(|&sm| sm >= module.architecture)
     {
-        let kernels = assemble(&ptx, architecture).with_context(|| {
-            format!("assembling {name} for sm_{architecture} needs CUDA's ptxas on the PATH")
-        })?;
+        let kernels = assemble(&ptx, architecture)
+            .with_context(|| format!("cannot assemble {name} for sm_{architecture}"))?;
         let spilling: Vec<String> = (kernels.iter())
             .filter(|it| it.kernel.contains("_tuned") && it.stack_bytes + it.spilled_bytes > 0)
             .map(|it| format!("{} ({} bytes of stack)", it.kernel, it.stack_bytes))
@@ -109,6 +109,15 @@ fn check(module: &Module) -> Result<()> {
         );
     }
     Ok(())
+}
+
+fn assemble(ptx: &str, architecture: u32) -> Result<Vec<Resources>> {
+    warpladder_build::assemble(ptx, architecture).map_err(|error| match &error {
+        Error::Io { cause, .. } if cause.kind() == ErrorKind::NotFound => {
+            anyhow!("{error}; CUDA's ptxas must be on the PATH")
+        }
+        _ => error.into(),
+    })
 }
 
 fn print_resources(ptx: &str, architecture: u32) -> Result<()> {
