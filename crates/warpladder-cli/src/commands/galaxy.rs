@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use warpladder::Galaxy;
 
+use super::CommonOptions;
 use crate::array::{Array, Values};
-use crate::device::{RunOptions, Work};
+use crate::device::Work;
 use crate::message::{counted, note};
-use crate::read::{self, ReadOptions};
-use crate::write::WriteOptions;
+use crate::read;
 
 const SIMULATOR_LIMITS: [usize; 3] = [1 << 15; 3];
 
@@ -31,11 +31,7 @@ pub struct Args {
     b: PathBuf,
 
     #[command(flatten)]
-    input: ReadOptions,
-    #[command(flatten)]
-    on: RunOptions,
-    #[command(flatten)]
-    output: WriteOptions,
+    common: CommonOptions,
 }
 
 #[derive(Serialize)]
@@ -62,7 +58,7 @@ impl Args {
             "a distance needs at least 2 points, and there is only 1"
         );
 
-        let device = self.on.open(Work {
+        let device = self.common.on.open(Work {
             size: points,
             unit: "points",
             limits: SIMULATOR_LIMITS,
@@ -71,7 +67,7 @@ impl Args {
             Some(device) => {
                 let (a, b) = (device.upload(&a)?, device.upload(&b)?);
                 device
-                    .galaxy(Galaxy::rows(&a)?, Galaxy::rows(&b)?, self.on.variant)?
+                    .galaxy(Galaxy::rows(&a)?, Galaxy::rows(&b)?, self.common.on.variant)?
                     .similarity
             }
             None => warpladder_oracle::galaxy::similarity(&a, &b),
@@ -85,11 +81,13 @@ impl Args {
             drmsd,
             points,
         };
-        self.output.write(&Array::scalar(similarity), &report)
+        self.common
+            .output
+            .write(&Array::scalar(similarity), &report)
     }
 
     fn coordinates(&self, path: &Path) -> Result<Vec<f32>> {
-        let points = self.input.points(path)?;
+        let points = self.common.input.points(path)?;
         ensure!(
             points.width() == 3,
             "{}: a point needs x, y and z, but a row has {}; choose with --columns",

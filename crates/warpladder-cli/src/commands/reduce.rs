@@ -8,12 +8,11 @@ use warpladder::op::ReduceOp;
 use warpladder::{Device, ReduceOptions};
 use warpladder_oracle::{self as oracle, Reference};
 
+use super::CommonOptions;
 use super::fold::{initial_value, with_op};
 use crate::array::{Array, Values, with_values};
-use crate::device::{RunOptions, Work};
+use crate::device::Work;
 use crate::number::{DType, Number};
-use crate::read::ReadOptions;
-use crate::write::WriteOptions;
 
 const SIMULATOR_LIMITS: [usize; 3] = [1 << 25; 3];
 
@@ -39,11 +38,7 @@ pub struct Args {
     init: Option<String>,
 
     #[command(flatten)]
-    input: ReadOptions,
-    #[command(flatten)]
-    on: RunOptions,
-    #[command(flatten)]
-    output: WriteOptions,
+    common: CommonOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum, Serialize)]
@@ -67,9 +62,9 @@ struct Report<'a> {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let items = self.input.list(&self.file)?;
+        let items = self.common.input.list(&self.file)?;
         let count = items.len();
-        let device = self.on.open(Work {
+        let device = self.common.on.open(Work {
             size: count,
             unit: "items",
             limits: SIMULATOR_LIMITS,
@@ -92,7 +87,7 @@ impl Args {
             count,
             value: &value,
         };
-        self.output.write(&value, &report)
+        self.common.output.write(&value, &report)
     }
 
     fn fold<T: Number, V: Number>(
@@ -105,7 +100,7 @@ impl Args {
         let init = initial_value(self.init.as_deref())?;
         let value = match device {
             Some(device) => {
-                let options = ReduceOptions::new().variant(self.on.variant);
+                let options = ReduceOptions::new().variant(self.common.on.variant);
                 let options = init.map_or(options, |init| options.init(init));
                 device.reduce_with(op, &device.upload(items)?, options)?
             }

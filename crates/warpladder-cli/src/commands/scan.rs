@@ -8,12 +8,11 @@ use warpladder::op::ScanOp;
 use warpladder::{Device, ScanOptions};
 use warpladder_oracle::{self as oracle, Prefix, Reference};
 
+use super::CommonOptions;
 use super::fold::{initial_value, with_op};
 use crate::array::{Array, Values, with_values};
-use crate::device::{RunOptions, Work};
+use crate::device::Work;
 use crate::number::{DType, Number};
-use crate::read::ReadOptions;
-use crate::write::WriteOptions;
 
 const SIMULATOR_LIMITS: [usize; 3] = [1 << 22, 1 << 25, 1 << 25];
 
@@ -43,11 +42,7 @@ pub struct Args {
     init: Option<String>,
 
     #[command(flatten)]
-    input: ReadOptions,
-    #[command(flatten)]
-    on: RunOptions,
-    #[command(flatten)]
-    output: WriteOptions,
+    common: CommonOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum, Serialize)]
@@ -68,8 +63,8 @@ struct Report<'a> {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let items = self.input.list(&self.file)?;
-        let device = self.on.open(Work {
+        let items = self.common.input.list(&self.file)?;
+        let device = self.common.on.open(Work {
             size: items.len(),
             unit: "items",
             limits: SIMULATOR_LIMITS,
@@ -90,7 +85,7 @@ impl Args {
             dtype: totals.values.dtype(),
             values: &totals,
         };
-        self.output.write(&totals, &report)
+        self.common.output.write(&totals, &report)
     }
 
     fn scan<T: Number, V: Number>(
@@ -109,7 +104,7 @@ impl Args {
             };
             return Ok(oracle::scan(reference, &items, init, prefix).values.into());
         };
-        let mut options = ScanOptions::new().variant(self.on.variant);
+        let mut options = ScanOptions::new().variant(self.common.on.variant);
         if self.exclusive {
             options = options.exclusive();
         }

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+use super::CommonOptions;
 use super::ordering::{Bounds, OrderOptions, Sorter};
 use crate::array::{Array, Values};
-use crate::device::{RunOptions, Work};
+use crate::device::Work;
 use crate::message::{counted, note};
 use crate::number::DType;
 use crate::read::{self, ReadOptions};
-use crate::write::WriteOptions;
 
 const SIMULATOR_KEYS: [usize; 3] = [1 << 19, 1 << 22, 1 << 23];
 const SIMULATOR_SEGMENTS: [usize; 3] = [1 << 23, 1 << 14, 1 << 23];
@@ -42,11 +42,7 @@ pub struct Args {
     #[command(flatten)]
     order: OrderOptions,
     #[command(flatten)]
-    input: ReadOptions,
-    #[command(flatten)]
-    on: RunOptions,
-    #[command(flatten)]
-    output: WriteOptions,
+    common: CommonOptions,
 }
 
 #[derive(clap::Args)]
@@ -75,7 +71,7 @@ impl Args {
         if self.segments.graph {
             return self.sort_graph();
         }
-        let mut keys = self.input.list(&self.file)?;
+        let mut keys = self.common.input.list(&self.file)?;
         let bounds = self.bounds(keys.len())?;
         let inside: usize = bounds.checked.ranges().iter().map(Range::len).sum();
         let outside = keys.len() - inside;
@@ -87,7 +83,7 @@ impl Args {
         }
         let mut payload = self.order.payload(keys.len())?;
         self.sort(&mut keys, payload.as_mut(), &bounds)?;
-        self.order.write(&self.output, keys, payload)
+        self.order.write(&self.common.output, keys, payload)
     }
 
     fn bounds(&self, len: usize) -> Result<Bounds> {
@@ -105,7 +101,7 @@ impl Args {
     }
 
     fn sort(&self, keys: &mut Values, payload: Option<&mut Values>, bounds: &Bounds) -> Result<()> {
-        let device = self.on.open(Work {
+        let device = self.common.on.open(Work {
             size: keys.len(),
             unit: "keys",
             limits: SIMULATOR_KEYS,
@@ -116,9 +112,9 @@ impl Args {
                 unit: "segments",
                 limits: SIMULATOR_SEGMENTS,
             };
-            segments.admit(device, self.on.variant)?;
+            segments.admit(device, self.common.on.variant)?;
         }
-        let (variant, descending) = (self.on.variant, self.order.descending);
+        let (variant, descending) = (self.common.on.variant, self.order.descending);
         Sorter {
             device: device.as_ref(),
             variant,
@@ -133,7 +129,7 @@ impl Args {
             ids,
             offsets,
             columns,
-        } = Rows::group(self.input.edges(&self.file)?);
+        } = Rows::group(self.common.input.edges(&self.file)?);
         let bounds = Bounds::csr(offsets, columns.len())?;
         let is_narrow = columns.iter().all(|&column| u32::try_from(column).is_ok());
         let mut columns =
@@ -149,7 +145,7 @@ impl Args {
             .flat_map(<[u64; 2]>::from)
             .collect();
         let entries = &Array::table(entries, 2);
-        self.output.write(entries, &GraphReport { entries })
+        self.common.output.write(entries, &GraphReport { entries })
     }
 }
 

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::CommonOptions;
 use super::ordering::{OrderOptions, Sorter};
-use crate::device::{RunOptions, Work};
-use crate::read::ReadOptions;
-use crate::write::WriteOptions;
+use crate::device::Work;
 
 const SIMULATOR_LIMITS: [usize; 3] = [1 << 20, 1 << 22, 1 << 23];
 
@@ -27,17 +26,13 @@ pub struct Args {
     #[command(flatten)]
     order: OrderOptions,
     #[command(flatten)]
-    input: ReadOptions,
-    #[command(flatten)]
-    on: RunOptions,
-    #[command(flatten)]
-    output: WriteOptions,
+    common: CommonOptions,
 }
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let mut keys = self.input.list(&self.file)?;
-        let device = self.on.open(Work {
+        let mut keys = self.common.input.list(&self.file)?;
+        let device = self.common.on.open(Work {
             size: keys.len(),
             unit: "keys",
             limits: SIMULATOR_LIMITS,
@@ -45,11 +40,11 @@ impl Args {
         let mut payload = self.order.payload(keys.len())?;
         let sorter = Sorter {
             device: device.as_ref(),
-            variant: self.on.variant,
+            variant: self.common.on.variant,
             descending: self.order.descending,
             bounds: None,
         };
         sorter.sort(&mut keys, payload.as_mut())?;
-        self.order.write(&self.output, keys, payload)
+        self.order.write(&self.common.output, keys, payload)
     }
 }
