@@ -32,6 +32,15 @@ impl WriteOptions {
         })
     }
 
+    /// Whether [`write`](Self::write) writes to `path`, where `-` is standard output.
+    pub fn goes_to(&self, path: &Path) -> bool {
+        let whole = |path| std::path::absolute(path).ok();
+        match self.output.as_deref() {
+            None => path == "-",
+            Some(output) => whole(output) == whole(path) || (self.json && path == "-"),
+        }
+    }
+
     /// Writes `result` as numbers, or `report`, which holds it and more, as JSON.
     pub fn write(&self, result: &Array, report: &impl Serialize) -> Result<()> {
         match self.output.as_deref().filter(|path| *path != "-") {
@@ -63,8 +72,20 @@ pub fn check_destination(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Writes an array in the format that the file's extension names.
+/// What messages call an output.
+pub fn name(path: &Path) -> String {
+    if path == "-" {
+        "standard output".into()
+    } else {
+        path.display().to_string()
+    }
+}
+
+/// Writes an array in the format that the file's extension names, or for `-` prints it.
 pub fn save(path: &Path, array: &Array) -> Result<()> {
+    if path == "-" {
+        return to_stdout(|out| text(out, array, " "));
+    }
     to_file(path, |file| {
         if has_extension(path, "npy") {
             npy::write(file, array)

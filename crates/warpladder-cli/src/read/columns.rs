@@ -49,7 +49,13 @@ impl Columns {
         Ok(chosen)
     }
 
-    pub fn take_from(&self, array: Array, names: &[&str]) -> Result<Array> {
+    /// Whether every column is chosen by a name, and all of those are among `names`.
+    pub fn are_named_in(&self, names: &[(usize, &str)]) -> bool {
+        let is_named = |item: &str| item.parse::<usize>().is_err() && find(item, names).is_ok();
+        self.0.split(',').map(str::trim).all(is_named)
+    }
+
+    pub fn take_from(&self, array: Array, names: &[(usize, &str)]) -> Result<Array> {
         let (shape, width) = (&array.shape, array.width());
         ensure!(
             shape.len() <= 2,
@@ -59,8 +65,7 @@ impl Columns {
         if array.values.len() == 0 && (shape.len() < 2 || width == 0) {
             return Ok(array);
         }
-        let names: Vec<_> = names.iter().copied().enumerate().collect();
-        let chosen = self.resolve(width, &names)?;
+        let chosen = self.resolve(width, names)?;
         let values: Values = with_values!(&array.values, values => {
             let rows = values.chunks(width);
             rows.flat_map(|row| chosen.iter().map(|&column| row[column])).collect::<Vec<_>>().into()

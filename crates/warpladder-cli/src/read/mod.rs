@@ -43,6 +43,10 @@ pub struct ReadOptions {
     /// Ignore the first N lines of a text table
     #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
     skip_lines: usize,
+
+    /// The width of a point, when the file holds centers.
+    #[arg(skip)]
+    point_width: Option<usize>,
 }
 
 /// What a command takes from a table when `--columns` does not say.
@@ -77,6 +81,16 @@ impl ReadOptions {
             name(path)
         );
         Ok(points)
+    }
+
+    /// Centers for points of `width` that were read with these options.
+    pub fn centers(&self, path: &Path, dtype: DType, width: usize) -> Result<Array> {
+        let options = Self {
+            columns: self.columns.clone(),
+            point_width: Some(width),
+            ..Self::with_dtype(Some(dtype))
+        };
+        options.points(path)
     }
 
     /// Like [`points`](Self::points), but a .npy file of no rows will do, since it has a width.
@@ -121,6 +135,14 @@ impl ReadOptions {
         })
     }
 
+    /// `--columns`, if it is meant for a file of `width` numbers to a row and with these names.
+    /// Centers may be rows cut from the input, or may already have the form of points.
+    fn columns_for(&self, width: usize, names: &[(usize, &str)]) -> Option<&Columns> {
+        self.columns.as_ref().filter(|columns| {
+            self.point_width.is_none_or(|point| width > point) || columns.are_named_in(names)
+        })
+    }
+
     fn array(&self, source: Source, wanted: Wanted) -> Result<Array> {
         let (array, names): (_, &[&str]) = match source {
             Source::Table { name, text } => return table::read(&name, &text, self, wanted),
@@ -136,8 +158,9 @@ impl ReadOptions {
                 (pdb::read(&name, &text)?, &["x", "y", "z"])
             }
         };
-        let Array { values, shape } = match &self.columns {
-            Some(columns) => columns.take_from(array, names)?,
+        let names: Vec<_> = names.iter().copied().enumerate().collect();
+        let Array { values, shape } = match self.columns_for(array.width(), &names) {
+            Some(columns) => columns.take_from(array, &names)?,
             None => array,
         };
         let dtype = self.dtype.unwrap_or(values.dtype());

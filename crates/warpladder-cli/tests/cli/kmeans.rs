@@ -1,8 +1,10 @@
 //! `kmeans`.
 
+use std::fs::File;
+
 use serde_json::json;
 
-use crate::run::{Folder, back_ends, run_on};
+use crate::run::{Folder, Outcome, back_ends, run_on};
 
 fn folder() -> Folder {
     Folder::new()
@@ -39,6 +41,24 @@ fn labels_are_printed_and_centers_saved() {
         .prints("0|1|0|1|1")
         .notes("inertia 10.0; converged");
     assert_eq!(folder.text("c.csv"), "0.0,1.0\n9.0,2.0\n");
+}
+
+#[test]
+fn centers_follow_the_columns_of_the_points() {
+    for start in [
+        "0 0\n0 9\n",
+        "x,y\n0,0\n9,0\n",
+        "name,x,y\na,0,0\nb,9,0\n",
+        "id,x,y,z\n7,0,0,n/a\n8,9,0,1\n",
+    ] {
+        let folder = folder().with("start", start);
+        let mut command = folder
+            .command("kmeans points --columns y,x -k 2 --init - --max-iter 1 --device cpu -o labels --centers -");
+        let output = command
+            .stdin(File::open(folder.path("start")).unwrap())
+            .output();
+        Outcome::of(start, output.unwrap()).prints("1.0 0.0|2.0 9.0");
+    }
 }
 
 #[test]
@@ -97,6 +117,26 @@ fn the_plot_shows_every_point_and_iteration() {
 }
 
 #[test]
+fn wide_points_are_drawn_along_their_two_longest_directions() {
+    // A rectangle with sides of 50 and 5, square to no axis.
+    let folder = Folder::new().with("in", "0 0 0\n0 30 40\n3 3.2 -2.4\n3 33.2 37.6\n");
+    folder
+        .run("kmeans in -k 1 --device cpu --plot out.svg")
+        .prints("0|0|0|0");
+    let svg = folder.text("out.svg");
+    let pixels = |attribute| -> Vec<i32> {
+        let values = svg.split(attribute).skip(1).take(4);
+        values
+            .map(|rest| rest.split('"').next().unwrap().parse().unwrap())
+            .collect()
+    };
+    let (x, y) = (pixels("cx=\""), pixels("cy=\""));
+    let is_apart = |a: i32, b: i32| a.abs_diff(b) > 1;
+    assert_eq!([1, 2, 3].map(|i| is_apart(x[0], x[i])), [true, false, true]);
+    assert_eq!([1, 2, 3].map(|i| is_apart(y[0], y[i])), [false, true, true]);
+}
+
+#[test]
 fn what_cannot_be_clustered_is_refused() {
     for on in ["--device cpu", "--device sim"] {
         run_on("2\n5\n9\n", &format!("kmeans in -k 4 {on}"))
@@ -105,6 +145,9 @@ fn what_cannot_be_clustered_is_refused() {
         run_on("1 2\n3 inf\n", &format!("kmeans in -k 1 {on}"))
             .refuses("in: point 1 has inf in dimension 1");
         run_on("1e200\n-1e200\n", &format!("kmeans in -k 1 {on}")).refuses("overflow");
+        run_on("1e-200\n2e-200\n9e-200\n", &format!("kmeans in -k 2 {on}"))
+            .refuses("scale them up");
+        run_on("1 2 8 9\n", &format!("kmeans in -k 2 {on}")).refuses("in has 1 row of 4 numbers");
     }
     for (options, message) in [
         ("-k 0", "-k"),
@@ -116,6 +159,8 @@ fn what_cannot_be_clustered_is_refused() {
         ),
         ("-k 2 --device sim,cpu", "cannot be part of a list"),
         ("-k 2 --plot out.png", ".svg"),
+        ("-k 2 -o out --centers ./out", "would both go to ./out"),
+        ("-k 2 --centers -", "would both go to standard output"),
         (
             "-k 2 --restarts 1000000000 --device sim",
             "use --device cpu",

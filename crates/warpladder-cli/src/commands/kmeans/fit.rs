@@ -28,6 +28,16 @@ pub struct Fit<T> {
     pub empty_clusters: usize,
 }
 
+impl<T: Real> Data<T> {
+    /// Whether the points differ, but by so little that in the oracle's `f64` all would tie.
+    fn distances_vanish(&self) -> bool {
+        let first = &self.points[..self.dimensions];
+        let points = || self.points.chunks(self.dimensions);
+        points().all(|point| oracle::squared_distance(point, first) < f64::MIN_POSITIVE)
+            && points().any(|point| point != first)
+    }
+}
+
 impl Args {
     pub(super) fn fit<T: Number + Real>(
         &self,
@@ -140,9 +150,11 @@ impl Args {
     }
 
     fn fit_on_host<T: Number + Real>(&self, data: &Data<T>) -> Result<Fit<T>> {
-        let (k, n) = (self.k as usize, data.points.len() / data.dimensions);
-        ensure!(k <= n, "cannot make k = {k} clusters of n = {n} points");
-        let mut settings = oracle::Settings::new(k);
+        ensure!(
+            !data.distances_vanish(),
+            "the points are so close together that their squared distances vanish; scale them up"
+        );
+        let mut settings = oracle::Settings::new(self.k as usize);
         settings.initial_centers = data
             .initial_centers
             .as_ref()

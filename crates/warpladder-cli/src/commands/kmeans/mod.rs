@@ -1,6 +1,7 @@
 //! `warpladder kmeans`.
 
 mod fit;
+mod plane;
 mod plot;
 
 use std::path::{Path, PathBuf};
@@ -81,7 +82,7 @@ pub struct Args {
     #[command(flatten)]
     output: WriteOptions,
 
-    /// Also write the centers, one per row
+    /// Also write the centers, one per row; - is standard output
     #[arg(long, value_name = "FILE", value_parser = write::destination())]
     centers: Option<PathBuf>,
 
@@ -130,8 +131,24 @@ impl Args {
         {
             bail!("k-means works in f32 or f64, not {dtype}");
         }
+        if let Some(path) = &self.centers {
+            ensure!(
+                !self.output.goes_to(path),
+                "the centers and the result would both go to {}; give each a file, with --centers and -o",
+                write::name(path)
+            );
+        }
         if !self.mpi {
-            return self.cluster(&self.file, self.input.points(&self.file)?, None);
+            let points = self.input.points(&self.file)?;
+            let (k, n) = (self.k as usize, points.shape[0]);
+            ensure!(
+                k <= n,
+                "cannot make k = {k} clusters of n = {n} points: a point is a row, and {} has {} of {}",
+                read::name(&self.file),
+                counted(n, "row"),
+                counted(points.width(), "number")
+            );
+            return self.cluster(&self.file, points, None);
         }
         mpi::run(|job| {
             let file = (job.own_path(&self.file))
@@ -190,13 +207,7 @@ impl Args {
         if self.restarts > 1 {
             note("--init gives one start, so --restarts has no effect");
         }
-        let mut options = ReadOptions::with_dtype(Some(T::DTYPE));
-        let mut centers = options.points(path)?;
-        // Centers are often rows cut from the input, with all of its columns.
-        if centers.width() > dimensions && self.input.columns.is_some() {
-            options.columns.clone_from(&self.input.columns);
-            centers = options.points(path)?;
-        }
+        let centers = self.input.centers(path, T::DTYPE, dimensions)?;
         let (k, rows, width) = (self.k as usize, centers.shape[0], centers.width());
         let is_flat = rows.min(width) == 1 && rows * width == k * dimensions;
         ensure!(

@@ -146,14 +146,14 @@ impl<'a> Table<'a> {
 
     fn choose_columns(&self, options: &ReadOptions, wanted: Wanted) -> Result<Vec<usize>> {
         let Layout { roles, names, .. } = &self.layout;
-        if let Some(columns) = &options.columns {
-            let names: Vec<_> = names
-                .iter()
-                .map(|(column, name)| (*column, &name[..]))
-                .collect();
+        let names: Vec<_> = names
+            .iter()
+            .map(|(column, name)| (*column, &name[..]))
+            .collect();
+        let mut chosen: Vec<_> = self.layout.columns(Role::Numbers).collect();
+        if let Some(columns) = options.columns_for(chosen.len(), &names) {
             return columns.resolve(roles.len(), &names);
         }
-        let mut chosen: Vec<_> = self.layout.columns(Role::Numbers).collect();
         if wanted == Wanted::FirstTwoColumns {
             let filled = (0..roles.len())
                 .filter(|&column| matches!(roles[column], Role::Numbers | Role::Text));
