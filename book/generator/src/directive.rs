@@ -45,6 +45,7 @@ fn expand_line(line: &str, next: &str) -> Result<String> {
         );
     }
     let request = line
+        .trim_end()
         .strip_prefix("{{#")
         .and_then(|it| it.strip_suffix("}}"));
     let Some(request) = request.filter(|_| !line.starts_with(INCLUDE)) else {
@@ -100,7 +101,7 @@ mod tests {
     #[test]
     fn every_problem_is_reported_with_its_line() {
         let found = problems(
-            "{{#item book/lessons/src/first.rs Square::fly}}\n{{#nonsense a}}\n```rust\nlet a;\n```\n\
+            "{{#item book/lessons/src/first.rs Square::fly}}\n{{#nonsense a}} \n```rust\nlet a;\n```\n\
              {{#counts nothing}}\n{{#fails cargo --version}}\n{{#run cargo --no-such-flag}}",
         );
         let causes = [
