@@ -8,7 +8,7 @@ use crate::rig;
 
 const SEEDS: std::ops::Range<u64> = 0..8;
 
-/// The text of the lines that the first finding must name, and no others.
+/// The text of the gallery's lines that the first finding must name, and no others.
 const BLAMED: [(&str, &[&str]); 12] = [
     ("uncleared-accumulator", &["sum.atomic_add("]),
     ("early-return", &["block::sync();"]),
@@ -30,6 +30,7 @@ const BLAMED: [(&str, &[&str]); 12] = [
 fn quoted_lines(finding: &Finding) -> Vec<String> {
     let sources = finding.events.iter().flat_map(|it| &it.location.source);
     sources
+        .filter(|at| at.file.starts_with("book/gallery/"))
         .map(|at| {
             let text = rig::source(&at.file).unwrap();
             text.lines().nth(at.line as usize - 1).unwrap().to_owned()
@@ -51,6 +52,12 @@ fn each_fault_is_caught_with_its_kind_and_line_under_any_schedule() {
                 assert!(
                     lines.iter().any(|line| line.contains(text)),
                     "{text} is not in {report}"
+                );
+            }
+            for line in &lines {
+                assert!(
+                    blamed.iter().any(|text| line.contains(text)),
+                    "{line} is also in {report}"
                 );
             }
         }
