@@ -15,6 +15,8 @@ fn every_spelling_of_a_table_gives_the_same_values() {
         "\u{feff}1\n\n  20 \n \n+300\n\n",
         "1 20 300",
         "1,20,300\n",
+        "weights: 1 20 300 kg\n",
+        "[1] 1 20 300\n",
         "# metres\n1 # first\n% more\n20\n// end\n300\n",
         "```\n1\n20\n300\n```\n",
         "name,x\nann,1\nbob,20\ncy,300\n",
@@ -130,6 +132,13 @@ fn a_bad_cell_is_an_error_with_its_place() {
             "line 4, column 0 (\"a\"): \"Total\" looks like a row of totals",
         ),
         ("1\n\u{1b}[0m\n", "\"\\u{1b}[0m\" is not a number"),
+        ("1 2 3O\n", "\"3O\" is not a number\n"),
+        ("x=1,2,3\n", "\"x=1\" is not a number"),
+        ("1 2 ... 9\n", "\"...\" is not a number"),
+        ("1,2,,4\n", "column 2 (counting from 0): \"\" is empty"),
+        ("[1, 2, 3]\n", "\"[1\" is not a plain number"),
+        ("[ 1.  2. 1e-3]\n", "\"1e-3]\" is not a plain number"),
+        ("{\"values\":[0,4,5]}\n", "[0\" is not a number"),
         ("hello\n", "no numbers found"),
     ] {
         scan(text, "").refuses(message);

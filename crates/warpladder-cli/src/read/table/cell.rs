@@ -17,7 +17,7 @@ pub enum Kind {
     Empty,
     /// A number, with either decimal mark.
     Number,
-    /// Stands where a number should, but is none: `1 234`, `(5)`, `n/a`, `#DIV/0!`.
+    /// Stands where a number should, but is none: `1 234`, `(5)`, `[1`, `n/a`, `#DIV/0!`.
     Damaged,
     /// Its first letter or digit is a letter, as in a column's name.
     Word,
@@ -34,6 +34,7 @@ impl Kind {
         } else if cell.parse::<f64>().is_ok() || with_comma(cell).is_some() {
             Self::Number
         } else if marks_missing_value(cell)
+            || is_end_of_list(cell)
             || cell.contains(char::is_numeric)
                 && !is_date(cell)
                 && cell
@@ -56,6 +57,13 @@ impl Kind {
     pub fn is_numeric(self) -> bool {
         matches!(self, Self::Number | Self::Damaged)
     }
+}
+
+/// Like the first and last cell of `[1, 2, 3]`, and unlike R's row label `[1]`.
+fn is_end_of_list(cell: &str) -> bool {
+    let is_number = |rest: &str| rest.trim().parse::<f64>().is_ok();
+    is_number(cell.trim_start_matches(['[', '{', '(']))
+        || is_number(cell.trim_end_matches([']', '}', ')']))
 }
 
 /// Like 24.12.2025, and unlike 1.234.567.

@@ -17,6 +17,9 @@ use layout::{Layout, Role};
 pub use records::Separator;
 use records::{Record, Records};
 
+/// What R prints ahead of a vector.
+const R_LABEL: &str = "[1]";
+
 pub fn read(name: &str, text: &str, options: &ReadOptions, wanted: Wanted) -> Result<Array> {
     let mut lines = Lines::new(text);
     lines.by_ref().take(options.skip_lines).for_each(drop);
@@ -163,7 +166,18 @@ impl<'a> Table<'a> {
             !chosen.is_empty(),
             "no column holds mostly numbers; choose one with --columns"
         );
-        if wanted == Wanted::OneColumn && chosen.len() > 1 && !self.is_one_line_list() {
+        if wanted == Wanted::OneColumn && chosen.len() > 1 {
+            if let Some(line) = self.one_line_list() {
+                // Here a cell is a value, so a mistyped one must not be skipped as a column of text.
+                let span = chosen[0]..=chosen[chosen.len() - 1];
+                let is_value = |column: &usize| {
+                    let cell = line.cell(*column);
+                    span.contains(column) || (cell.contains(char::is_numeric) && cell != R_LABEL)
+                };
+                chosen = (0..roles.len()).filter(is_value).collect();
+                self.note_skipped_columns(&chosen);
+                return Ok(chosen);
+            }
             // A ragged row is the better explanation, where there is one.
             self.survey(&chosen)?;
             bail!(
@@ -205,12 +219,11 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Whether the table is a single line such as `3 1 2`, with no header.
-    fn is_one_line_list(&self) -> bool {
+    /// The table's only line, if that is a list such as `3 1 2`, with no header.
+    fn one_line_list(&self) -> Option<Record<'a>> {
         let mut rows = self.rows().flatten();
-        self.layout.names.is_empty()
-            && rows.next().is_some_and(|row| comma_advice(&row).is_empty())
-            && rows.next().is_none()
+        let line = rows.next().filter(|row| comma_advice(row).is_empty());
+        line.filter(|_| self.layout.names.is_empty() && rows.next().is_none())
     }
 
     /// Checks the shape of every row.
@@ -308,7 +321,7 @@ impl<'a> Table<'a> {
 
     fn title_advice(&self, row: &Record) -> String {
         match self.rows().next() {
-            Some(Ok(first)) if first.line == row.line => {
+            Some(Ok(first)) if first.line == row.line && self.rows().nth(1).is_some() => {
                 format!(
                     "; if the data starts below this line, pass --skip-lines {}",
                     row.line
