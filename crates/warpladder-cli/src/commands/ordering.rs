@@ -10,7 +10,7 @@ use warpladder_oracle::{self as oracle, Order};
 use crate::array::{Array, Values, with_values};
 use crate::message::counted;
 use crate::number::{DType, Number};
-use crate::read::{self, ReadOptions};
+use crate::read;
 use crate::write::WriteOptions;
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ impl OrderOptions {
         let Some(path) = &self.values else {
             return Ok(None);
         };
-        let values = ReadOptions::default().list(path)?;
+        let values = read::side_list(path, None)?;
         ensure!(
             values.len() == len,
             "{} has {} for {}",

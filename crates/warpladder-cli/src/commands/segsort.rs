@@ -14,7 +14,7 @@ use crate::array::{Array, Values};
 use crate::device::Work;
 use crate::message::{counted, note};
 use crate::number::DType;
-use crate::read::{self, ReadOptions};
+use crate::read;
 
 const SIMULATOR_KEYS: [usize; 3] = [1 << 19, 1 << 22, 1 << 23];
 const SIMULATOR_SEGMENTS: [usize; 3] = [1 << 23, 1 << 14, 1 << 23];
@@ -87,11 +87,7 @@ impl Args {
     }
 
     fn bounds(&self, len: usize) -> Result<Bounds> {
-        let offsets = |path: &Path| {
-            ReadOptions::with_dtype(Some(DType::I64))
-                .list(path)?
-                .into_vec()
-        };
+        let offsets = |path: &Path| read::side_list(path, Some(DType::I64))?.into_vec();
         match (&self.segments.offsets, &self.segments.begins, &self.ends) {
             (Some(path), ..) => Bounds::csr(offsets(path)?, len).with_context(|| read::name(path)),
             (_, Some(begins), Some(ends)) => Bounds::new(offsets(begins)?, offsets(ends)?, len)

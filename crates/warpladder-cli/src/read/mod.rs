@@ -10,7 +10,7 @@ mod table;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::array::{Array, Values, with_values};
 use crate::npy::{self, Raw};
@@ -58,7 +58,7 @@ enum Wanted {
 }
 
 impl ReadOptions {
-    pub fn with_dtype(dtype: Option<DType>) -> Self {
+    fn with_dtype(dtype: Option<DType>) -> Self {
         Self {
             dtype,
             ..Self::default()
@@ -171,6 +171,22 @@ impl ReadOptions {
     }
 }
 
+/// A list from a file beside the main input, such as that of `--values`.
+pub fn side_list(path: &Path, dtype: Option<DType>) -> Result<Values> {
+    let list = ReadOptions::with_dtype(dtype).list(path);
+    list.map_err(without_options)
+}
+
+/// The reader advises options, which cannot help with a file beside the main input.
+fn without_options(error: anyhow::Error) -> anyhow::Error {
+    match format!("{error:#}") {
+        text if text.contains(" --") => anyhow!(
+            "{text}\nthose options do not reach this file, so save it as one plain column of numbers"
+        ),
+        _ => error,
+    }
+}
+
 /// A .npy file as it is stored, or a list of numbers from any other.
 pub fn raw(path: &Path) -> Result<Raw> {
     in_file(path, |source| match source {
@@ -181,6 +197,7 @@ pub fn raw(path: &Path) -> Result<Raw> {
                 .values,
         ))),
     })
+    .map_err(without_options)
 }
 
 /// The whole of a text file, or of standard input.

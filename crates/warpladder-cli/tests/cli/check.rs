@@ -178,6 +178,7 @@ fn a_launch_that_cannot_be_made_is_refused() {
             "a buffer's limit is",
         ),
         ("--kernel collide --arg file=gone.npy", "gone.npy"),
+        ("--kernel collide --save 0=- --json", "--save needs a file"),
         (
             "--kernel collide --arg u32[1] --save 1=out.npy",
             "argument 1 is not a buffer",

@@ -49,9 +49,11 @@ fn mismatched_files_and_options_are_refused() {
         .with("keys", "3 2 1")
         .with("two", "0 4")
         .with("back", "0 2 1")
+        .with("table", "1 2\n3 4\n5 6\n")
         .with("half", "0 1.5");
     for (command, message) in [
         ("sort keys --values two", "two has 2 values for 3 keys"),
+        ("sort keys --values table", "do not reach this file"),
         ("sort keys --values keys --argsort", "cannot be used with"),
         ("sort - --values -", "only one of the files can be `-`"),
         ("segsort keys", "--offsets"),

@@ -10,7 +10,7 @@ use crate::array::Array;
 use crate::message::{counted, quoted};
 use crate::npy::{self, Raw};
 use crate::number::{DType, Number, with_type};
-use crate::read::{self, ReadOptions};
+use crate::read;
 
 const ADDRESS_BYTES: usize = 8;
 const LARGEST_BUFFER: usize = 1 << 30;
@@ -57,9 +57,7 @@ impl Argument {
         } else {
             let dtype = DType::from_str(dtype, false)
                 .map_err(|_| anyhow!("a file converts to u32, i32, u64, i64, f32 or f64"))?;
-            Raw::of(&Array::list(
-                ReadOptions::with_dtype(Some(dtype)).list(path)?,
-            ))
+            Raw::of(&Array::list(read::side_list(path, Some(dtype))?))
         };
         check_size(Some(contents.bytes.len()))?;
         Ok(Self::Buffer {

@@ -121,6 +121,10 @@ fn card(name: &str) -> Result<Card> {
 
 impl Args {
     pub fn run(&self) -> Result<ExitCode> {
+        ensure!(
+            !(self.json && self.save.iter().any(|(_, path)| path == "-")),
+            "--json takes standard output, so --save needs a file"
+        );
         let name = || read::name(&self.file);
         let module = Module::parse(&read::text(&self.file)?).with_context(name)?;
         let kernel = kernel::choose(&module, self.kernel.as_deref()).with_context(name)?;
