@@ -63,14 +63,21 @@ impl Galaxies {
     }
 }
 
+/// The squared distance between two points, in the first set and in the second.
+#[inline(always)]
+fn squares(p: &Star, q: &Star) -> [f32; 2] {
+    let square = |at: usize| {
+        let (x, y, z) = (p[at] - q[at], p[at + 1] - q[at + 1], p[at + 2] - q[at + 2]);
+        z.fma(z, y.fma(y, x * x))
+    };
+    [square(0), square(3)]
+}
+
 /// How much farther apart two points are in the first set than in the second.
 #[inline(always)]
-fn gap(p: &Star, q: &Star, root: impl Fn(f32) -> f32) -> f32 {
-    let distance = |at: usize| {
-        let (x, y, z) = (p[at] - q[at], p[at + 1] - q[at + 1], p[at + 2] - q[at + 2]);
-        root(z.fma(z, y.fma(y, x * x)))
-    };
-    distance(0) - distance(3)
+fn gap(p: &Star, q: &Star) -> f32 {
+    let [first, second] = squares(p, q);
+    first.root() - second.root()
 }
 
 /// Turns the sum over all pairs into the similarity. It is the last step of every variant.

@@ -1,6 +1,5 @@
 //! One thread per row of the triangle. Every pair reads its second point from global memory.
 
-use warpladder_device::math::Float;
 use warpladder_device::{GlobalMut, Kernel, grid};
 
 use super::{Galaxies, gap};
@@ -30,7 +29,7 @@ impl Kernel for Rows {
 
         let mut sum = 0.0;
         for column in 0..row {
-            let gap = gap(&mine, &galaxies.star(column, scale), f32::root);
+            let gap = gap(&mine, &galaxies.star(column, scale));
             sum += f64::from(gap * gap);
         }
         sums.write(row, sum);

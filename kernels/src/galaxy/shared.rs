@@ -8,6 +8,7 @@ use warpladder_device::{GlobalMut, Kernel, block, grid, shared, thread};
 
 use super::{Galaxies, Star, gap};
 
+/// It is a limit on rounding: a tile's sum is in `f32`.
 const TILE: u32 = 128;
 
 /// Sums the squared gaps in one tile of rows per block.
@@ -43,7 +44,7 @@ impl Kernel for Tiles {
             // A tile's sum is short enough for f32.
             let mut of_tile = 0.0;
             for column in 0..(row - start).min(TILE.into()) as u32 {
-                let gap = gap(&mine, &tile.read(column), f32::root);
+                let gap = gap(&mine, &tile.read(column));
                 of_tile = gap.fma(gap, of_tile);
             }
             sum += f64::from(of_tile);

@@ -193,8 +193,8 @@ impl Comparison {
             }
             Variant::Tuned => {
                 let most = work.info.multiprocessors * work.tuning.galaxy_blocks_per_multiprocessor;
-                sums = work.scratch(<tuned::Strips>::tiles(self.len).min(most.max(1).into()));
-                let kernel: tuned::Strips = tuned::Strips { galaxies, sums };
+                sums = work.scratch(tuned::Strips::tiles(self.len).min(most.max(1).into()));
+                let kernel = tuned::Strips { galaxies, sums };
                 work.launch(entry("galaxy_tuned_strips"), sums.len(), kernel)?;
             }
         }
