@@ -82,3 +82,10 @@ floats! {
 pub fn fast_root(value: f32) -> f32 {
     arithmetic::sqrt_approximate(value)
 }
+
+/// `value`, with the bits of `mask` taken from `bits`, in one instruction. Written with `&` and `|`
+/// it takes two where both are constants.
+#[inline(always)]
+pub fn replace_bits(value: f32, mask: u32, bits: u32) -> f32 {
+    f32::from_bits(arithmetic::select_bits(mask, bits, value.to_bits()))
+}

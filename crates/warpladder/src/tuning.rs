@@ -43,8 +43,10 @@ pub struct Tuning {
     pub galaxy_blocks_per_multiprocessor: u32,
     /// k-means splits a device's points into parts of at most this many, to index them in 32 bits.
     pub kmeans_part_points: u32,
-    /// The most that the naive k-means holds of its distance matrix.
-    pub kmeans_matrix_bytes: u64,
+    /// The most that k-means holds of the naive distance matrix, or of the screen's rounded points.
+    pub kmeans_batch_bytes: u64,
+    /// How far ahead the k-means screen prefetches, in thousandths of the L2 cache.
+    pub kmeans_prefetch_permille: u32,
     /// The most shared memory for a fused k-means block's tallies.
     pub kmeans_tally_bytes: u32,
     /// The grid of the k-means kernels that loop over the points, in threads per multiprocessor.
@@ -95,11 +97,20 @@ impl Default for Tuning {
             // For segsort-16k, 8192: 2.11, 16384: 1.86. No block holds more.
             key_sorter_up_to_len: 16384,
             huge_segment_over_len: 32768,
-            galaxy_blocks_per_multiprocessor: 64,
+            // For 2^17 points, 3: 4.81, 6: 4.83, 12: 4.84, 48: 4.89. Three are resident at once.
+            galaxy_blocks_per_multiprocessor: 3,
+            // A limit: it leaves a point's 32-bit index room for rounding up and for a grid's stride.
             kmeans_part_points: 1 << 29,
-            kmeans_matrix_bytes: 256 << 20,
-            kmeans_tally_bytes: 32 << 10,
-            kmeans_threads_per_multiprocessor: 2048,
+            // The naive variant for 2^19 x 32 f32 and k = 256, 16 MB: 21.3, 256: 18.9, 1024: 18.7.
+            // The tuned for 400k x 256 and k = 1024, 1 MB: 1.43, 64: 1.38, 256: 1.32.
+            kmeans_batch_bytes: 256 << 20,
+            // For kmeans-f64-32, 0: 1.14, 20: 1.07, 80: 1.07. For kmeans-f64-128: 1.55, 1.55, 1.58.
+            kmeans_prefetch_permille: 20,
+            // For kmeans-f64-3, 16 KB: 0.202, 32: 0.182, 64: 0.176. For 1M x 3 f32 and k = 256,
+            // 64 KB: 0.132, 200: 0.225.
+            kmeans_tally_bytes: 64 << 10,
+            // For kmeans-f32-32, 512: 1.023, 1536: 1.006, 2048: 1.015, 6144: 1.027.
+            kmeans_threads_per_multiprocessor: 1536,
             scratch_fill: None,
         }
     }

@@ -1,7 +1,7 @@
 //! What the kernels of k-means work on.
 
 use warpladder_device::math::Float;
-use warpladder_device::{Global, GlobalMut, warp};
+use warpladder_device::{Global, GlobalMut, Item, warp};
 
 /// Points or centers: a matrix with one row for each, stored row after row.
 #[repr(C)]
@@ -59,10 +59,13 @@ impl<T: Float> Rows<T> {
         four
     }
 
-    /// The squared distances from one row to `N` of `centers`, by direct differences.
-    ///
-    /// This order of operations defines which center is nearest. It does not cancel far from the
-    /// origin, as `|x|^2 + |c|^2 - 2 x.c` does.
+    /// The squared distance from one row to one of `centers`.
+    #[inline(always)]
+    pub fn squared_distance(self, row: u32, centers: Self, center: u32) -> T {
+        self.squared_distances(row, centers, [center])[0]
+    }
+
+    /// The squared distances from one row to `N` of `centers`, which share its loads.
     #[inline(always)]
     pub fn squared_distances<const N: usize>(
         self,
@@ -74,12 +77,67 @@ impl<T: Float> Rows<T> {
         for four in 0..self.width.div_ceil(4) {
             let point = self.read_four(row, four * 4);
             for (sum, &center) in sums.iter_mut().zip(&which) {
-                for (&x, &c) in point.iter().zip(&centers.read_four(center, four * 4)) {
-                    *sum = (x - c).fma(x - c, *sum);
-                }
+                *sum = add_squares(*sum, &point, &centers.read_four(center, four * 4));
             }
         }
         sums
+    }
+}
+
+/// Carries a squared distance on over some more columns, by direct differences.
+///
+/// This order of operations defines which center is nearest. It does not cancel far from the
+/// origin, as `|x|^2 + |c|^2 - 2 x.c` does.
+#[inline(always)]
+pub(super) fn add_squares<T: Float>(mut sum: T, point: &[T], center: &[T]) -> T {
+    for (&x, &c) in point.iter().zip(center) {
+        sum = (x - c).fma(x - c, sum);
+    }
+    sum
+}
+
+/// The nearest center that a thread has found for one point.
+#[derive(Clone, Copy)]
+pub(super) struct Nearest<T> {
+    pub(super) distance: T,
+    pub(super) label: u32,
+}
+
+impl<T: Float> Nearest<T> {
+    pub(super) const NONE: Self = Self {
+        distance: T::INFINITY,
+        label: 0,
+    };
+
+    /// Takes in a center whose label is higher than all before it.
+    #[inline(always)]
+    pub(super) fn challenge(&mut self, distance: T, label: u32) {
+        if distance < self.distance {
+            *self = Self { distance, label };
+        }
+    }
+
+    /// The nearer of the two. A tie goes to the lower label.
+    #[inline(always)]
+    pub(super) fn merge(self, other: Self) -> Self {
+        let wins_tie = (other.distance == self.distance) & (other.label < self.label);
+        if (other.distance < self.distance) | wins_tie {
+            other
+        } else {
+            self
+        }
+    }
+
+    /// The nearest in each team of `lanes` neighbors. All 32 lanes must call it.
+    #[inline(always)]
+    pub(super) fn across(mut self, lanes: u32) -> Self {
+        for step in 0..lanes.ilog2() {
+            self = self.merge(Self {
+                distance: warp::shuffle_xor(self.distance, 1 << step),
+                label: warp::shuffle_xor(self.label, 1 << step),
+            });
+        }
+        self
     }
 }
 
@@ -100,12 +158,32 @@ impl Labels {
         let mut differs = false;
         if let Some(point) = point {
             differs = self.labels.read(point.into()) != label;
-            self.labels.write(point.into(), label);
+            // A store that did not wait for the load would hold up the multiprocessor's other loads.
+            if differs {
+                self.labels.write(point.into(), label);
+            }
         }
         let changed = warp::ballot(differs).count_ones();
         if warp::lane() == 0 && changed > 0 {
             self.changed.atomic_add(0, changed);
         }
+    }
+}
+
+/// Items that threads add in no particular order.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct List<T> {
+    /// Room for the items.
+    pub items: GlobalMut<T>,
+    /// One counter, which starts at zero.
+    pub len: GlobalMut<u32>,
+}
+
+impl<T: Item> List<T> {
+    #[inline(always)]
+    pub(super) fn push(self, item: T) {
+        self.items.write(self.len.fetch_add(0, 1).into(), item);
     }
 }
 

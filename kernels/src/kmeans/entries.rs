@@ -18,6 +18,9 @@ const _: () = {
     for_each_float!("shared_tiles", shared::Tiles);
     for_each_float!("tuned_fused_4", tuned::fused::Fused, 4);
     for_each_float!("tuned_fused_8", tuned::fused::Fused, 8);
+    for_each_float!("tuned_unfused_4", tuned::unfused::Unfused, 4);
+    for_each_float!("tuned_unfused_8", tuned::unfused::Unfused, 8);
+    for_each_float!("tuned_open", tuned::open::Open);
     for_each_float!("tuned_duels", tuned::duels::Duels);
     for_each_float!("tuned_pack", tuned::pack::Pack);
 

@@ -77,9 +77,9 @@ impl<T: Float> Kernel for OwnDistances<T> {
     fn run(self) {
         let point = grid::thread_index();
         if let Some(label) = self.labels.get(point) {
-            let [distance] = self
+            let distance = self
                 .points
-                .squared_distances(point as u32, self.centers, [label]);
+                .squared_distance(point as u32, self.centers, label);
             self.distances.write(point, distance);
         }
     }

@@ -9,7 +9,7 @@
 //!
 //! The first line is n k d operations on n d values, so memory bandwidth is its ceiling for a few
 //! centers and arithmetic for many. The variants differ in how they do it. They all give the label
-//! that [`Rows::squared_distances`] implies, however they find it.
+//! that [`Rows::squared_distance`] implies, however they find it.
 
 mod data;
 #[cfg(any(
@@ -25,4 +25,4 @@ pub mod shared;
 pub mod tuned;
 pub mod update;
 
-pub use data::{Labels, Rows, Totals};
+pub use data::{Labels, List, Rows, Totals};

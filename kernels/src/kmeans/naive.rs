@@ -3,7 +3,7 @@
 use warpladder_device::math::Float;
 use warpladder_device::{Global, GlobalMut, Kernel, grid};
 
-use super::data::cell;
+use super::data::{Nearest, cell};
 use super::{Labels, Rows};
 
 /// Takes each row's dot product with itself.
@@ -114,7 +114,7 @@ impl<T: Float> Kernel for Relabel<T> {
     fn run(self) {
         let index = grid::thread_index();
         let point = (index < self.distances.len()).then_some(index as u32);
-        let (mut least, mut label) = (T::INFINITY, 0);
+        let mut nearest = Nearest::NONE;
 
         if let Some(point) = point {
             let mut ceiling = T::INFINITY;
@@ -129,17 +129,12 @@ impl<T: Float> Kernel for Relabel<T> {
                 if entry - error > ceiling {
                     continue;
                 }
-                let [distance] =
-                    self.points
-                        .rows
-                        .squared_distances(point, self.centers.rows, [center]);
-                if distance < least {
-                    (least, label) = (distance, center);
-                }
+                let (points, centers) = (self.points.rows, self.centers.rows);
+                nearest.challenge(points.squared_distance(point, centers, center), center);
             }
-            self.distances.write(index, least);
+            self.distances.write(index, nearest.distance);
         }
-        self.labels.assign(point, label);
+        self.labels.assign(point, nearest.label);
     }
 }
 

@@ -117,9 +117,7 @@ impl<T: Float> Kernel for AddCenter<T> {
         let point = grid::thread_index();
         if point < self.lowered.len() {
             let weight = self.weights.get(point).unwrap_or(T::INFINITY);
-            let [distance] = self
-                .points
-                .squared_distances(point as u32, self.center, [0]);
+            let distance = self.points.squared_distance(point as u32, self.center, 0);
             self.lowered
                 .write(point, if distance < weight { distance } else { weight });
         }

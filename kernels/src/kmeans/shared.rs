@@ -2,32 +2,29 @@
 //! until it has been compared, and each value that a block reads serves 64 distances.
 
 use warpladder_device::math::Float;
-use warpladder_device::{Global, GlobalMut, Kernel, Shared, block, grid, shared, thread, warp};
+use warpladder_device::{GlobalMut, Kernel, Shared, block, shared, thread};
 
+use super::data::Nearest;
 use super::{Labels, Rows};
 
-/// The points, and the centers, in a tile.
+/// The points, and the centers, in a tile. It is what 256 threads cover with 4 by 4 each.
 pub const TILE: u32 = 64;
-/// The columns that shared memory holds at a time.
+/// The columns that shared memory holds at a time: what the threads fetch with four values each.
 const DEPTH: u32 = 16;
 /// The threads form a square of this side, and each has 4 points and 4 centers.
 const SIDE: u32 = TILE / 4;
 
-/// Labels a tile of points at a time, by direct differences.
+/// Labels one tile of points per block, by direct differences.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Tiles<T> {
-    /// All the points.
+    /// The points.
     pub points: Rows<T>,
     /// The centers.
     pub centers: Rows<T>,
-    /// The points to label. If it is empty, all are.
-    pub list: Global<u32>,
-    /// One item, which says how much of `list` is in use.
-    pub listed: Global<u32>,
     /// The labels to update.
     pub labels: Labels,
-    /// Each point's squared distance to its new center. It may be empty.
+    /// Each point's squared distance to its new center.
     pub distances: GlobalMut<T>,
 }
 
@@ -38,46 +35,37 @@ impl<T: Float> Kernel for Tiles<T> {
     #[inline(always)]
     fn run(self) {
         let staged = [shared![T; DEPTH * TILE], shared![T; DEPTH * TILE]];
-        let count = self.listed.get(0).unwrap_or(self.points.len);
-        let point_at = |place: u32| self.list.get(place.into()).unwrap_or(place);
         let (across, down) = (thread::index() % SIDE, thread::index() / SIDE);
+        let start = block::index() * TILE;
+        let to_stage = (start + thread::index() / 4).min(self.points.len - 1);
 
-        let mut start = block::index() * TILE;
-        while start < count {
-            let to_stage = point_at((start + thread::index() / 4).min(count - 1));
-            let mut nearest = [Nearest {
-                distance: T::INFINITY,
-                label: 0,
-            }; 4];
-
-            for tile in 0..self.centers.len.div_ceil(TILE) {
-                let distances = self.measure_tile(to_stage, tile * TILE, staged);
-                for (nearest, distances) in nearest.iter_mut().zip(&distances) {
-                    for (i, &distance) in distances.iter().enumerate() {
-                        let label = tile * TILE + across * 4 + i as u32;
-                        if label < self.centers.len && distance < nearest.distance {
-                            *nearest = Nearest { distance, label };
-                        }
+        let mut nearest = [Nearest::NONE; 4];
+        for tile in 0..self.centers.len.div_ceil(TILE) {
+            let distances = self.measure_tile(to_stage, tile * TILE, staged);
+            for (nearest, distances) in nearest.iter_mut().zip(&distances) {
+                for (i, &distance) in distances.iter().enumerate() {
+                    let label = tile * TILE + across * 4 + i as u32;
+                    if label < self.centers.len {
+                        nearest.challenge(distance, label);
                     }
                 }
             }
-
-            // Of the threads that share four points, the first four write one each.
-            let mut mine = nearest[0];
-            for (i, nearest) in nearest.iter().enumerate() {
-                let of_all = nearest.across_threads();
-                if across == i as u32 {
-                    mine = of_all;
-                }
-            }
-            let place = start + down * 4 + across;
-            let point = (across < 4 && place < count).then(|| point_at(place));
-            if let Some(point) = point {
-                self.distances.set(point.into(), mine.distance);
-            }
-            self.labels.assign(point, mine.label);
-            start += grid::blocks() * TILE;
         }
+
+        // Of the threads that share four points, the first four write one each.
+        let mut mine = nearest[0];
+        for (i, nearest) in nearest.iter().enumerate() {
+            let of_all = nearest.across(SIDE);
+            if across == i as u32 {
+                mine = of_all;
+            }
+        }
+        let point = start + down * 4 + across;
+        let point = (across < 4 && point < self.points.len).then_some(point);
+        if let Some(point) = point {
+            self.distances.write(point.into(), mine.distance);
+        }
+        self.labels.assign(point, mine.label);
     }
 }
 
@@ -118,26 +106,5 @@ impl<T: Float> Tiles<T> {
             }
         }
         sums
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Nearest<T> {
-    distance: T,
-    label: u32,
-}
-
-impl<T: Float> Nearest<T> {
-    /// The nearest that any thread found for the same point. Ties go to the lowest label.
-    #[inline(always)]
-    fn across_threads(mut self) -> Self {
-        for step in 0..SIDE.ilog2() {
-            let distance = warp::shuffle_xor(self.distance, 1 << step);
-            let label = warp::shuffle_xor(self.label, 1 << step);
-            if (distance < self.distance) | ((distance == self.distance) & (label < self.label)) {
-                self = Self { distance, label };
-            }
-        }
-        self
     }
 }

@@ -88,6 +88,8 @@ impl<T: Float> Kernel for SumPieces<T> {
 
     #[inline(always)]
     fn run(self) {
+        // In ms on an H100, for 4M `f32` points, d = 32 and k = 256, 8: 0.346, 16: 0.209, 32: 0.203.
+        // For 50k points, d = 384 and k = 4096: 0.075, 0.064, 0.090. A fourth block gains nothing.
         const IN_FLIGHT: usize = 16;
         if grid::thread_index() >= self.squares.len() {
             return;

@@ -58,3 +58,8 @@ products! {
     fn mma_16x8x8([a0, a1], [b0]) = "m16n8k8", "{{{a0}, {a1}}}, {{{b0}}}";
     fn mma_16x8x16([a0, a1, a2, a3], [b0, b1]) = "m16n8k16", "{{{a0}, {a1}, {a2}, {a3}}}, {{{b0}, {b1}}}";
 }
+
+instructions! {
+    fn select_bits(mask: reg32, ones: reg32, zeros: reg32) -> (word: reg32) =
+        "lop3.b32 {word}, {mask}, {ones}, {zeros}, 0xca;";
+}

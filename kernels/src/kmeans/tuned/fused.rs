@@ -10,21 +10,11 @@ use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
 use warpladder_device::{GlobalMut, Kernel, Shared, SharedArena, block, grid, thread};
 
+use super::batch::{Batch, POINTS, THREADS, TILE, WARPS, row};
+use crate::kmeans::data::Nearest;
 use crate::kmeans::{Rows, Totals};
 
-/// The warps of a block.
-pub const WARPS: u32 = 4;
-const THREADS: u32 = WARPS * LANES;
-/// The points that a thread compares with each center that it reads.
-const POINTS: usize = 4;
-
-/// The points that a block has in flight at once.
-pub const TILE: u32 = THREADS * POINTS as u32;
-
 /// Labels points of fewer than `SLOTS` columns, and totals them per block.
-///
-/// A point is padded with zeros and ends in a 1, where a center has a 0. So adding up
-/// `point - center` also counts.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Fused<T, const SLOTS: usize> {
@@ -49,6 +39,7 @@ struct Storage<T> {
 
 impl<T: Float, const SLOTS: usize> Kernel for Fused<T, SLOTS> {
     const THREADS: u32 = THREADS;
+    // It only caps the registers, at what a batch needs. The tallies leave room for no more blocks.
     const RESIDENT_BLOCKS: u32 = if size_of::<[T; SLOTS]>() <= 16 { 6 } else { 3 };
 
     fn shared_bytes(&self) -> u32 {
@@ -58,35 +49,30 @@ impl<T: Float, const SLOTS: usize> Kernel for Fused<T, SLOTS> {
     #[inline(always)]
     fn run(self) {
         let storage = self.storage(&mut SharedArena::dynamic());
-        self.prepare(&storage);
+        Batch::<T, SLOTS>::stage(self.centers, 0..self.centers.len, storage.centers);
+        self.clear_tallies(&storage);
         block::sync();
 
         let (mut inertia, mut changed) = (0.0, 0);
         let mut start = block::index() * TILE;
         while start < self.points.len {
-            let index = |i: usize| start + i as u32 * THREADS + thread::index();
-            let (mut points, mut before) = ([[T::ZERO; SLOTS]; POINTS], [0; POINTS]);
-            for i in 0..POINTS {
-                let row = index(i).min(self.points.len - 1);
-                points[i] = Self::padded(self.points, row, T::from(1.0));
-                before[i] = if index(i) == row {
-                    self.labels.read(row.into())
-                } else {
-                    0
-                };
+            let mut batch = Batch::<T, SLOTS>::load(self.points, start);
+            let mut before = [0; POINTS];
+            for (i, label) in before.iter_mut().enumerate() {
+                *label = self.labels.get(row(start, i).into()).unwrap_or(0);
             }
 
-            let (labels, distances) = self.nearest(&points, storage.centers);
+            batch.compare(0..self.centers.len, storage.centers);
 
             let mut of_tile = T::ZERO;
-            for i in 0..POINTS {
-                let exists = index(i) < self.points.len;
+            for (i, &Nearest { distance, label }) in batch.nearest.iter().enumerate() {
+                let exists = row(start, i) < self.points.len;
                 if exists {
-                    self.labels.write(index(i).into(), labels[i]);
-                    changed += u32::from(labels[i] != before[i]);
-                    of_tile = of_tile + distances[i];
+                    self.labels.write(row(start, i).into(), label);
+                    changed += u32::from(label != before[i]);
+                    of_tile = of_tile + distance;
                 }
-                self.tally(points[i], labels[i], exists, &storage);
+                self.tally(batch.points[i], label, exists, &storage);
             }
             inertia += of_tile.into();
             start += grid::blocks() * TILE;
@@ -116,28 +102,7 @@ impl<T: Float, const SLOTS: usize> Fused<T, SLOTS> {
     }
 
     #[inline(always)]
-    fn padded(rows: Rows<T>, row: u32, last: T) -> [T; SLOTS] {
-        let mut padded = [T::ZERO; SLOTS];
-        for (column, value) in padded[..SLOTS - 1].iter_mut().enumerate() {
-            if (column as u32) < rows.width {
-                *value = rows.read(row, column as u32);
-            }
-        }
-        padded[SLOTS - 1] = last;
-        padded
-    }
-
-    /// Copies the centers and clears the tallies.
-    #[inline(always)]
-    fn prepare(self, storage: &Storage<T>) {
-        let mut center = thread::index();
-        while center < self.centers.len {
-            storage.centers.write_vector(
-                center * Self::SLOTS,
-                &Self::padded(self.centers, center, T::ZERO),
-            );
-            center += THREADS;
-        }
+    fn clear_tallies(self, storage: &Storage<T>) {
         let mut tally = thread::index();
         while tally < self.centers.len * self.tallies() {
             storage
@@ -145,30 +110,6 @@ impl<T: Float, const SLOTS: usize> Fused<T, SLOTS> {
                 .write_vector(tally * Self::SLOTS, &[T::ZERO; SLOTS]);
             tally += THREADS;
         }
-    }
-
-    /// Each point's nearest center, and its squared distance.
-    #[inline(always)]
-    fn nearest(
-        self,
-        points: &[[T; SLOTS]; POINTS],
-        centers: Shared<T>,
-    ) -> ([u32; POINTS], [T; POINTS]) {
-        let (mut labels, mut least) = ([0; POINTS], [T::INFINITY; POINTS]);
-        for label in 0..self.centers.len {
-            let mut center = [T::ZERO; SLOTS];
-            centers.read_vector(label * Self::SLOTS, &mut center);
-            for (i, point) in points.iter().enumerate() {
-                let mut distance = T::ZERO;
-                for (&x, &c) in point.iter().zip(&center[..SLOTS - 1]) {
-                    distance = (x - c).fma(x - c, distance);
-                }
-                if distance < least[i] {
-                    (labels[i], least[i]) = (label, distance);
-                }
-            }
-        }
-        (labels, least)
     }
 
     /// Adds a point to its cluster. Offsets from the center stay small far from the origin.

@@ -1,54 +1,81 @@
 //! The least scores of one point, first in each lane and then in its quad.
 
+use warpladder_device::math::replace_bits;
 use warpladder_device::{tensor, warp};
 
-/// The two least scores that a lane has seen.
-///
-/// A score carries its place in the group in its low bits, so a `min` moves both at once.
+/// The tiles of a heat. A lane has two scores in each.
+pub(super) const HEAT: usize = 4;
+/// A score carries its place in its heat in these low bits, so a `min` moves both at once.
+const TAG_MASK: u32 = 2 * HEAT as u32 - 1;
+
+/// The winners of the two best heats that a lane has seen, and its least other score.
 #[derive(Clone, Copy)]
-pub(super) struct Leaders<const TILES: usize> {
-    best: f32,
-    second: f32,
-    group_of_best: u32,
+pub(super) struct Leaders {
+    scores: [f32; 2],
+    heats: [u32; 2],
+    rest: f32,
 }
 
-impl<const TILES: usize> Leaders<TILES> {
+impl Leaders {
     pub(super) const NONE: Self = Self {
-        best: f32::MAX,
-        second: f32::MAX,
-        group_of_best: 0,
+        scores: [f32::MAX; 2],
+        heats: [0; 2],
+        rest: f32::MAX,
     };
-    const TAG_MASK: u32 = 2 * TILES as u32 - 1;
 
-    /// Takes in a group's scores, given the lane's two for each tile.
+    /// Takes in a heat's scores. Unless it `keeps_rival`, all but the best go to the rest, which
+    /// takes fewer instructions and leaves more points open.
     #[inline(always)]
-    pub(super) fn challenge(&mut self, group: u32, scores: impl Fn(usize) -> [f32; 2]) {
-        let before = self.best;
-        for tile in 0..TILES {
-            let tagged = |i: usize| {
-                f32::from_bits(scores(tile)[i].to_bits() & !Self::TAG_MASK | (2 * tile + i) as u32)
-            };
-            let (low, high) = (tagged(0).min(tagged(1)), tagged(0).max(tagged(1)));
-            self.second = self.second.min(high.min(self.best.max(low)));
-            self.best = self.best.min(low);
+    pub(super) fn challenge(&mut self, heat: u32, scores: [[f32; 2]; HEAT], keeps_rival: bool) {
+        let (winner, runner_up) = two_least(scores);
+        let ([best, rival], leader) = (self.scores, self.heats[0]);
+        let (ahead, behind) = if winner < best {
+            (heat, leader)
+        } else {
+            (leader, heat)
+        };
+        (self.scores[0], self.heats[0]) = (best.min(winner), ahead);
+
+        let mut loser = best.max(winner);
+        if keeps_rival {
+            if loser < rival {
+                self.heats[1] = behind;
+            }
+            (self.scores[1], loser) = (rival.min(loser), rival.max(loser));
         }
-        if self.best < before {
-            self.group_of_best = group;
-        }
+        self.rest = self.rest.min(runner_up.min(loser));
     }
 
-    /// This lane's podium. It does not know whose its second score is.
+    /// This lane's podium.
     #[inline(always)]
-    pub(super) fn podium(self) -> Podium {
-        let tag = self.best.to_bits() & Self::TAG_MASK;
-        let tile = self.group_of_best * TILES as u32 + tag / 2;
-        let label = tile * tensor::COLUMNS + tensor::place() * 2 + tag % 2;
+    fn podium(self) -> Podium {
+        let label = |rank: usize| {
+            let tag = self.scores[rank].to_bits() & TAG_MASK;
+            let tile = self.heats[rank] * HEAT as u32 + tag / 2;
+            tile * tensor::COLUMNS + tensor::place() * 2 + tag % 2
+        };
         Podium {
-            scores: [self.best, f32::MAX],
-            labels: [label; 2],
-            rest: self.second,
+            scores: self.scores,
+            labels: [label(0), label(1)],
+            rest: self.rest,
         }
     }
+}
+
+/// The least of a heat's scores and the next, tagged.
+#[inline(always)]
+fn two_least(scores: [[f32; 2]; HEAT]) -> (f32, f32) {
+    let of_tile = |tile: usize| {
+        let tagged = |i: usize| replace_bits(scores[tile][i], TAG_MASK, (2 * tile + i) as u32);
+        let (a, b) = (tagged(0), tagged(1));
+        (a.min(b), a.max(b))
+    };
+    let (mut least, mut next) = of_tile(0);
+    for tile in 1..HEAT {
+        let (low, high) = of_tile(tile);
+        (least, next) = (least.min(low), next.min(high).min(least.max(low)));
+    }
+    (least, next)
 }
 
 /// The center with the least score, a rival, and the least score of all the others.
@@ -60,9 +87,22 @@ pub(super) struct Podium {
 }
 
 impl Podium {
+    pub(super) const NONE: Self = Self {
+        scores: [f32::MAX; 2],
+        labels: [0; 2],
+        rest: f32::MAX,
+    };
+
+    /// Gives lane `i` of each quad the podium of row `i`.
+    #[inline(always)]
+    pub(super) fn of_quad(rows: &[Leaders; 4]) -> Self {
+        let podiums = core::array::from_fn(|row| rows[row].podium());
+        merge_rows(podiums, Self::shuffle_xor, Self::merge)
+    }
+
     /// The podium of the lane whose number differs from this one's in the bits of `flip`.
     #[inline(always)]
-    pub(super) fn shuffle_xor(self, flip: u32) -> Self {
+    fn shuffle_xor(self, flip: u32) -> Self {
         Self {
             scores: warp::shuffle_xor(self.scores, flip),
             labels: warp::shuffle_xor(self.labels, flip),

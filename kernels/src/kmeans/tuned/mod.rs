@@ -1,11 +1,18 @@
 //! Two kernels for two ceilings.
 //!
 //! With few columns, memory is the ceiling, and [`fused`] labels and sums in one pass over the
-//! points. With many it is arithmetic, and [`screen`] does nearly all of that on tensor cores.
+//! points; [`unfused`] stands in where the sums do not fit. With many it is arithmetic, and
+//! [`screen`] does nearly all of that on tensor cores: [`pack`] comes before it, and [`duels`] and
+//! [`open`] settle what it leaves.
 
+pub mod batch;
 pub mod duels;
 pub mod fused;
 mod leaders;
+pub mod open;
 pub mod pack;
 mod pipeline;
+mod rounded;
 pub mod screen;
+pub mod screening;
+pub mod unfused;

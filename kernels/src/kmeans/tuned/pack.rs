@@ -71,8 +71,8 @@ impl Slack {
     #[inline(always)]
     pub(super) fn bound(self, width: u32) -> f32 {
         // What `f32` adds, in units of 2^-24 of the squares. For each column: 2.25 in the tensor
-        // core, which truncates, 0.5 in the norm and 1 in the direct distance. In all: 64 for the
-        // index in a score's low bits, and less than as much again for the frame and the padding.
+        // core, which truncates, 0.5 in the norm and 1 in the direct distance. In all: 16 for the
+        // tag in a score's low bits, and less than 64 for the frame and the padding.
         let rounding = (4.0 * width as f32 + 128.0) / 16_777_216.0;
         let of_squares = Self::WEIGHT / 2.0 + rounding;
         let of_errors = (1.01 + rounding) / (2.0 * Self::WEIGHT);
@@ -124,6 +124,33 @@ impl Stages {
     }
 }
 
+/// A copy of the centers in which neighboring lanes read neighboring centers: the first four
+/// columns of each, then the next four of each. Zeros fill up the last chunk.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Transposed<T> {
+    /// All the values.
+    pub values: GlobalMut<T>,
+    /// The number of centers. Copies of the last fill up its group, and lose every tie to it.
+    pub len: u32,
+}
+
+impl<T: Float> Transposed<T> {
+    #[inline(always)]
+    fn place(self, center: u32, column: u32) -> u64 {
+        u64::from(column) * u64::from(self.len) + u64::from(center * 4)
+    }
+
+    /// Four values from `column` on, which is a multiple of 4.
+    #[inline(always)]
+    pub(super) fn read_four(self, center: u32, column: u32) -> [T; 4] {
+        let mut four = [T::ZERO; 4];
+        self.values
+            .read_vector(self.place(center, column), &mut four);
+        four
+    }
+}
+
 /// Packs one center per warp, negated, so that the products subtract `x.c`. The sums start from
 /// `|c|^2 / 2` less the center's slack.
 #[repr(C)]
@@ -139,6 +166,8 @@ pub struct Pack<T> {
     pub packed: GlobalMut<[u32; 4]>,
     /// Each center's slack, with the last group filled up.
     pub slacks: GlobalMut<f32>,
+    /// Receives the centers as they are.
+    pub transposed: Transposed<T>,
 }
 
 impl<T: Float> Kernel for Pack<T> {
@@ -150,6 +179,7 @@ impl<T: Float> Kernel for Pack<T> {
             centers,
             frame,
             stages,
+            transposed,
             ..
         } = self;
         let center = (grid::thread_index() / u64::from(LANES)) as u32;
@@ -166,6 +196,9 @@ impl<T: Float> Kernel for Pack<T> {
         let (mut slack, mut column) = (Slack::default(), warp::lane() * 4);
         while column < chunks * stages.chunk() {
             let values = centers.read_four(center.min(centers.len - 1), column);
+            transposed
+                .values
+                .write_vector(transposed.place(center, column), &values);
             let [a, b, c, d] = frame.convert(values, frame.origin_at(column.into()));
             let step = column % stages.chunk() / tensor::DEPTH;
             let vector = stages.quarters(step, tile / 2, quad * 4 + tensor::place());

@@ -4,7 +4,7 @@
 use warpladder_device::{Global, Shared, block, thread};
 
 use super::pack::Stages;
-use super::screen::THREADS;
+use super::screening::THREADS;
 
 /// The most vectors that a thread copies for one stage.
 const MOST_COPIES: usize = 5;

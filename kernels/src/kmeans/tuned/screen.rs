@@ -1,56 +1,34 @@
 //! Tensor cores for many columns. Over `shared`, the n k d operations run in `f16`, as a matrix
-//! product that is never stored: each lane keeps only its two least scores.
+//! product that is never stored: each lane keeps only its least scores.
 //!
 //! The scores are rough, but [their error is bounded](super::pack). A point whose best center leads
 //! by more than the bound has its exact label. The few others are listed, for
-//! [`duels`](super::duels) or `shared` to settle.
+//! [`duels`](super::duels) or [`open`](super::open) to settle.
+//!
+//! The times here are of the screen alone, in ms on an H100, for n x d `f32` points and k centers.
 
 use warpladder_device::math::Float;
-use warpladder_device::tensor::{self, Quarter};
-use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Kernel, Shared, block, shared, thread};
+use warpladder_device::{Kernel, Shared, shared, tensor, warp};
 
-use super::duels::List;
-use super::leaders::{Leaders, Podium, merge_rows};
-use super::pack::{Frame, Slack, Stages};
+use super::leaders::{HEAT, Leaders, Podium};
+use super::pack::Stages;
 use super::pipeline::Pipeline;
-use crate::kmeans::{Labels, Rows};
+use super::rounded::{Chunk, Rounded};
+use super::screening::{ROWS, Screening, THREADS};
 
-/// The threads of a block, and its points.
-pub const THREADS: u32 = 128;
-/// The rows of a quad: two products' worth, so that a warp has 32 points.
-const ROWS: usize = 4;
-
-/// For up to 32 columns.
+/// For up to 32 columns. For 4M x 32 and k = 256, 4 tiles: 0.504, 8 tiles: 0.510.
 pub type Narrow<T, const SM: u32> = Screen<T, 2, 4, false, SM>;
-/// For up to 128 columns.
+/// For up to 128 columns, the most that fit in registers beside 4 tiles of scores.
 pub type Wide<T, const SM: u32> = Screen<T, 8, 4, false, SM>;
-/// For any number of columns.
+/// For any number of columns. In steps by tiles, for 400k x 256 and k = 1024, 2 x 16: 0.888,
+/// 2 x 8: 0.957, 4 x 8: 1.00. For 100k x 1024 and k = 256: 0.369, 0.471, 0.477.
 pub type Long<T, const SM: u32> = Screen<T, 2, 16, true, SM>;
 
-/// What a screen reads and writes, whatever its shape.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Screening<T> {
-    /// The points.
-    pub points: Rows<T>,
-    /// The coordinates that the centers were packed in.
-    pub frame: Frame<T>,
-    /// The packed centers.
-    pub packed: Global<u32>,
-    /// Each center's slack.
-    pub slacks: Global<f32>,
-    /// The labels to update, where they are sure.
-    pub labels: Labels,
-    /// Receives the points that have two centers in doubt, with those.
-    pub duels: List<[u32; 3]>,
-    /// Receives the points that may have more.
-    pub open: List<u32>,
-}
+/// A lane's two scores for each of its rows, in each tile of a group.
+type Scores<const TILES: usize> = [[[f32; 2]; ROWS]; TILES];
 
 /// Screens one point per thread, in [`Stages`] of `STEPS` by `TILES`, on architecture `SM`.
-///
-/// Points that fit one chunk stay in registers. `LONG` ones are read again for every group.
+/// `LONG` points have several chunks.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Screen<T, const STEPS: usize, const TILES: usize, const LONG: bool, const SM: u32>(
@@ -62,54 +40,36 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
 {
     const THREADS: u32 = THREADS;
     const RESIDENT_BLOCKS: u32 = match STEPS {
+        // The scores alone take 128 registers.
         _ if LONG => 2,
+        // For 4M x 32 and k = 256, 5: 0.504, 6: 0.523.
         ..=2 => 5,
+        // For 1M x 128 and k = 1024, 2: 0.886, 3: 0.829.
         _ if size_of::<T>() == 4 => 3,
+        // The same in `f64`, 2: 1.06, 3: 0.909, but that spills registers.
         _ => 2,
     };
 
     #[inline(always)]
     fn run(self) {
         let buffers = shared![u32; 2 * 4 * Self::STAGES.vectors()];
-        let groups = self.0.slacks.len() as u32 / Self::STAGES.group();
-        let chunks = if LONG {
-            self.0.points.width.div_ceil(Self::STAGES.chunk())
+        self.0.prefetch_labels();
+        let mut points = Rounded::new(self.0);
+        let podium = if LONG {
+            self.race_long(&mut points, buffers)
         } else {
-            1
+            self.0.prefetch_points();
+            self.race(&mut points, buffers)
         };
-
-        let mut slacks = [0.0; ROWS];
-        let mut points = if LONG {
-            [[[0; 2]; ROWS]; STEPS]
-        } else {
-            self.load_points(0, &mut slacks)
-        };
-        let mut stages = Pipeline::<STEPS, TILES>::start(self.0.packed, buffers);
-        let mut leaders = [Leaders::NONE; ROWS];
-
-        for group in 0..groups {
-            let mut scores = [[[0.0; 2]; ROWS]; TILES];
-            for chunk in 0..chunks {
-                if LONG {
-                    slacks = if chunk == 0 { [0.0; ROWS] } else { slacks };
-                    points = self.load_points(chunk, &mut slacks);
-                }
-                let stage = stages.advance();
-                if chunk == 0 {
-                    Self::start_scores(stage, &mut scores);
-                }
-                Self::multiply(&points, stage, &mut scores);
-            }
-            for (row, leaders) in leaders.iter_mut().enumerate() {
-                leaders.challenge(group, |tile| scores[tile][row]);
-            }
-        }
-        self.decide(&leaders, &slacks);
+        self.0
+            .decide(points.point(tensor::place()), podium, points.slacks);
     }
 }
 
 /// A screen of any shape.
 pub trait ScreenKernel<T>: Kernel {
+    /// Its entry point, less the type.
+    const NAME: &str;
     /// How the centers must be packed.
     const STAGES: Stages;
 
@@ -120,6 +80,11 @@ pub trait ScreenKernel<T>: Kernel {
 impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const SM: u32>
     ScreenKernel<T> for Screen<T, STEPS, TILES, LONG, SM>
 {
+    const NAME: &str = match STEPS {
+        _ if LONG => "kmeans_tuned_screen_long",
+        ..=2 => "kmeans_tuned_screen_narrow",
+        _ => "kmeans_tuned_screen_wide",
+    };
     const STAGES: Stages = Stages {
         steps: STEPS as u32,
         tiles: TILES as u32,
@@ -133,61 +98,62 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
 impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const SM: u32>
     Screen<T, STEPS, TILES, LONG, SM>
 {
-    /// The point in one of this quad's rows.
+    /// Whether a lane remembers its second center, which turns most open points into duels. With
+    /// the time for the open points, for 4M x 32 and k = 256, yes: 0.557, no: 0.535. For 1M x 128
+    /// and k = 1024, yes: 0.866, no: 0.929.
+    const KEEPS_RIVAL: bool = LONG || STEPS > 2;
+
     #[inline(always)]
-    fn point(row: u32) -> u32 {
-        // `LONG` has no registers to keep the rows' addresses in.
-        let t = if LONG {
-            thread::index_afresh()
-        } else {
-            thread::index()
-        };
-        block::index() * THREADS + t / LANES * LANES + row * 8 + tensor::quad()
+    fn groups(self) -> u32 {
+        self.0.slacks.len() as u32 / Self::STAGES.group()
     }
 
-    /// Reads and rounds this lane's quarters of one chunk, and adds to each row's slack.
+    /// Scores every center for points of one chunk, which stay in registers.
     #[inline(always)]
-    fn load_points(self, chunk: u32, slacks: &mut [f32; ROWS]) -> [[Quarter; ROWS]; STEPS] {
-        if self.0.points.has_vectors() {
-            self.load_by::<4>(chunk, slacks)
-        } else {
-            self.load_by::<1>(chunk, slacks)
+    fn race(self, points: &mut Rounded<T, STEPS, LONG, SM>, buffers: Shared<u32>) -> Podium {
+        let (quarters, mut leaders) = (points.round(0), [Leaders::NONE; ROWS]);
+        let mut stages = Pipeline::<STEPS, TILES>::start(self.0.packed, buffers);
+        for group in 0..self.groups() {
+            let stage = stages.advance();
+            let mut scores = Self::starts(stage);
+            Self::multiply(&quarters, stage, &mut scores);
+            Self::challenge(&mut leaders, group, &scores);
         }
+        Podium::of_quad(&leaders)
     }
 
+    /// Scores every center for points of several chunks. The scores take most of the registers, so
+    /// between groups a lane keeps only the podium of its own row.
     #[inline(always)]
-    fn load_by<const N: usize>(
-        self,
-        chunk: u32,
-        slacks: &mut [f32; ROWS],
-    ) -> [[Quarter; ROWS]; STEPS] {
-        let Screening { points, frame, .. } = self.0;
-        let column = chunk * Self::STAGES.chunk() + tensor::place() * 4;
-        let mut quarters = [[[0; 2]; ROWS]; STEPS];
-        let mut of_chunk = [Slack::default(); ROWS];
-        for (step, quarters) in quarters.iter_mut().enumerate() {
-            let further = step as u32 * tensor::DEPTH;
-            let mut fours = [[T::ZERO; 4]; ROWS];
-            for (row, four) in fours.iter_mut().enumerate() {
-                *four = points.read_four_by::<N>(
-                    Self::point(row as u32).min(points.len - 1),
-                    column,
-                    further,
-                );
+    fn race_long(self, points: &mut Rounded<T, STEPS, LONG, SM>, buffers: Shared<u32>) -> Podium {
+        let mut podium = Podium::NONE;
+        let mut stages = Pipeline::<STEPS, TILES>::start(self.0.packed, buffers);
+        for group in 0..self.groups() {
+            let (mut scores, mut chunk) = ([[[0.0; 2]; ROWS]; TILES], 0);
+            let starts = loop {
+                // In the other order, the stage would wait for the loads of the next chunk.
+                let (stage, quarters) = (stages.advance(), points.advance(group, chunk));
+                Self::multiply(&quarters, stage, &mut scores);
+                chunk += 1;
+                if chunk == points.chunks() {
+                    break Self::starts(stage);
+                }
+            };
+            let each = scores.as_flattened_mut().as_flattened_mut().iter_mut();
+            for (score, start) in each.zip(starts.as_flattened().as_flattened()) {
+                *score += start;
             }
-            let origin = frame.origin_at(u64::from(column) + u64::from(further));
-            for row in 0..ROWS {
-                quarters[row] = of_chunk[row].round::<SM>(frame.convert(fours[row], origin));
-            }
+            let mut leaders = [Leaders::NONE; ROWS];
+            Self::challenge(&mut leaders, group, &scores);
+            podium = podium.merge(Podium::of_quad(&leaders));
         }
-        for row in 0..ROWS {
-            slacks[row] += of_chunk[row].bound(points.width);
-        }
-        quarters
+        podium
     }
 
+    /// The part of each score that depends on the center alone.
     #[inline(always)]
-    fn start_scores(stage: Shared<u32>, scores: &mut [[[f32; 2]; ROWS]; TILES]) {
+    fn starts(stage: Shared<u32>) -> Scores<TILES> {
+        let mut scores = [[[0.0; 2]; ROWS]; TILES];
         for (tile, scores) in scores.iter_mut().enumerate() {
             let mut starts = [[0.0; 2]; 2];
             let vector = Self::STAGES.starts(tile as u32, tensor::place());
@@ -196,15 +162,12 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
                 .read_vector(vector * 4, starts.as_flattened_mut());
             *scores = [starts[0], starts[1], starts[0], starts[1]];
         }
+        scores
     }
 
     /// Adds one stage's products. Each 16-byte load from shared memory feeds four of them.
     #[inline(always)]
-    fn multiply(
-        points: &[[Quarter; ROWS]; STEPS],
-        stage: Shared<u32>,
-        scores: &mut [[[f32; 2]; ROWS]; TILES],
-    ) {
+    fn multiply(points: &Chunk<STEPS>, stage: Shared<u32>, scores: &mut Scores<TILES>) {
         for (step, points) in points.iter().enumerate() {
             for (batch, scores) in scores.as_chunks_mut::<4>().0.iter_mut().enumerate() {
                 let mut centers = [[0; 2]; 4];
@@ -218,38 +181,15 @@ impl<T: Float, const STEPS: usize, const TILES: usize, const LONG: bool, const S
         }
     }
 
-    /// Each lane takes one of its quad's rows, and labels or lists it.
+    /// Lets a group's scores challenge each row's leaders, a heat at a time.
     #[inline(always)]
-    fn decide(self, leaders: &[Leaders<TILES>; ROWS], slacks: &[f32; ROWS]) {
-        let Screening {
-            points,
-            labels,
-            duels,
-            open,
-            ..
-        } = self.0;
-        let podiums = core::array::from_fn(|row| leaders[row].podium());
-        let Podium {
-            scores,
-            labels: [label, rival],
-            rest,
-        } = merge_rows(podiums, Podium::shuffle_xor, Podium::merge);
-
-        let slack = merge_rows(*slacks, warp::shuffle_xor, |a, b| a + b);
-
-        // A true score is at least the screen's less the point's slack, and at most the screen's
-        // plus the point's slack and twice the center's.
-        let doubt = 2.0 * (slack + self.0.slacks.read(label.into()));
-        let is_beaten = |score: f32| score - scores[0] > doubt;
-
-        let (point, mut sure) = (Self::point(tensor::place()), None);
-        if point < points.len {
-            match (is_beaten(scores[1]), is_beaten(rest)) {
-                (true, true) => sure = Some(point),
-                (false, true) => duels.push([point, label.min(rival), label.max(rival)]),
-                (_, false) => open.push(point),
+    fn challenge(leaders: &mut [Leaders; ROWS], group: u32, scores: &Scores<TILES>) {
+        for (i, tiles) in scores.as_chunks::<HEAT>().0.iter().enumerate() {
+            let heat = group * (TILES / HEAT) as u32 + i as u32;
+            for (row, leaders) in leaders.iter_mut().enumerate() {
+                let of_row = core::array::from_fn(|tile| tiles[tile][row]);
+                leaders.challenge(heat, of_row, Self::KEEPS_RIVAL);
             }
         }
-        labels.assign(sure, label);
     }
 }

@@ -2,9 +2,13 @@
 
 mod assign;
 mod exchange;
+mod few_columns;
 mod lloyd;
+mod lloyd_step;
+mod naive;
 mod points;
 mod results;
+mod screen;
 mod seeding;
 mod shard;
 mod steps;
@@ -16,11 +20,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 pub use exchange::Exchange;
 use exchange::Link;
 use lloyd::Lloyd;
+pub use lloyd_step::LloydStep;
 use points::MOST;
 pub use points::{Points, Real};
 pub use results::{Assignment, Clustering, Progress};
 use seeding::Random;
-pub use steps::LloydStep;
 use survey::Survey;
 
 use crate::{Error, Result, Variant};
@@ -280,8 +284,9 @@ impl<'a, T: Real> KMeans<'a, T> {
             .concat();
         let survey = Survey::new(&parts, self.link)?;
         let (k, n) = (self.clusters, survey.len);
-        require(k as u64 <= n, || {
-            format!("cannot make k = {k} clusters of n = {n} points")
+        require(k as u64 <= n, || match n {
+            1 => format!("cannot make k = {k} clusters of n = 1 point of {dimensions} dimensions"),
+            _ => format!("cannot make k = {k} clusters of n = {n} points"),
         })?;
         Lloyd::new(&parts, survey, k, self.variant, self.link)
     }

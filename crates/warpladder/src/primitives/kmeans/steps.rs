@@ -3,11 +3,10 @@
 use warpladder_kernels::kmeans::Labels;
 use warpladder_kernels::kmeans::naive::Relabel;
 
-use super::assign::{normed, pairwise_distances, relabel, squared_norms};
-use super::lloyd::Lloyd;
+use super::naive::{normed, pairwise_distances, relabel, squared_norms};
 use super::points::{MOST, Points, Real};
-use super::{KMeans, require};
-use crate::{Buffer, Error, Result, Slice, SliceMut, Stream, Variant};
+use super::require;
+use crate::{Error, Result, Slice, SliceMut, Stream};
 
 impl Stream {
     /// Enqueues each point's dot product with itself.
@@ -86,27 +85,18 @@ impl Stream {
         let changed = super::shard::writable(&mut counters);
         self.enqueue(|work| {
             let centers = normed(work, centers.rows())?;
-            parts
-                .iter()
-                .zip(0..)
-                .try_for_each(|(&(first, part), index)| {
-                    let (points, matrix) = (normed(work, part.rows())?, matrix.skip(first * k));
-                    let labels = Labels {
-                        labels: labels.skip(first),
-                        changed: changed.skip(index),
-                    };
-                    let distances = distances.skip(first).take(part.len() as u64);
-                    relabel(
-                        work,
-                        Relabel {
-                            points,
-                            centers,
-                            matrix,
-                            labels,
-                            distances,
-                        },
-                    )
-                })
+            for (&(first, part), index) in parts.iter().zip(0..) {
+                let changed = changed.skip(index);
+                let kernel = Relabel {
+                    points: normed(work, part.rows())?,
+                    centers,
+                    matrix: matrix.skip(first * k),
+                    labels: Labels { labels, changed },
+                    distances,
+                };
+                relabel(work, first, kernel)?;
+            }
+            Ok(())
         })?;
         Ok(counters.to_vec()?.into_iter().map(u64::from).sum())
     }
@@ -136,58 +126,5 @@ impl Stream {
             format!("the points have {ours} dimensions, but the centers have {theirs}")
         })?;
         Error::check_len("the matrix", points.len().saturating_mul(k), len)
-    }
-}
-
-/// The first iteration of a fit, which can be enqueued again and again. It serves this project's
-/// tests and benchmarks, and may change in any release.
-pub struct LloydStep<T: Real> {
-    lloyd: Lloyd<'static, T>,
-    centers: Vec<T>,
-    _values: Buffer<T>,
-}
-
-impl<T: Real> LloydStep<T> {
-    /// Does what a fit does once: it surveys the points and allocates.
-    pub fn new(values: Buffer<T>, dimensions: usize, centers: &[T]) -> Result<Self> {
-        let points = Points::new(&values, dimensions)?;
-        let options = KMeans::new(centers.len() / dimensions);
-        options.check_centers(Some(centers), dimensions)?;
-        let lloyd = options.prepare(&[points])?;
-        let mut step = Self {
-            lloyd,
-            centers: centers.to_vec(),
-            _values: values,
-        };
-        step.reset()?;
-        Ok(step)
-    }
-
-    /// Forgets the labels, and spoils the moved centers.
-    pub fn reset(&mut self) -> Result<()> {
-        for shard in &mut self.lloyd.shards {
-            shard.stream.fill_bytes(&mut shard.moved, 0xff)?;
-        }
-        self.lloyd.start(&self.centers)
-    }
-
-    /// Enqueues the labeling, the sums, the inertia and the move of the centers.
-    pub fn enqueue(&mut self, variant: Variant) -> Result<()> {
-        self.lloyd.variant = variant;
-        self.lloyd.enqueue_step()
-    }
-
-    /// Waits, and returns the labels, the moved centers and the inertia before the move.
-    pub fn results(&self) -> Result<(Vec<u32>, Vec<T>, f64)> {
-        let shards = &self.lloyd.shards;
-        let labels: Vec<_> = shards
-            .iter()
-            .map(|shard| shard.labels.to_vec())
-            .collect::<Result<_>>()?;
-        Ok((
-            labels.concat(),
-            shards[0].moved.to_vec()?,
-            shards[0].summary()?.inertia,
-        ))
     }
 }

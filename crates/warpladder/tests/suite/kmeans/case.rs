@@ -59,10 +59,22 @@ pub struct Case {
     pub seed: u64,
 }
 
+/// Calls a function that is generic over [`Value`] with the type of its first argument, a case.
+macro_rules! with_type_of {
+    ($check:ident($case:expr $(, $argument:expr)*)) => {
+        if $case.is_f64 {
+            $check::<f64>($case $(, $argument)*)
+        } else {
+            $check::<f32>($case $(, $argument)*)
+        }
+    };
+}
+pub(super) use with_type_of;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Knobs {
     part_points: u32,
-    matrix_bytes: u64,
+    batch_bytes: u64,
     tally_bytes: u32,
     threads_per_multiprocessor: u32,
 }
@@ -73,13 +85,13 @@ impl Knobs {
         (
             parts,
             select(&[1 << 20, 4096][..]),
-            select(&[32 << 10, 2048][..]),
+            select(&[64 << 10, 4096, 0][..]),
             select(&[512, 32][..]),
         )
             .prop_map(
-                |(part_points, matrix_bytes, tally_bytes, threads_per_multiprocessor)| Self {
+                |(part_points, batch_bytes, tally_bytes, threads_per_multiprocessor)| Self {
                     part_points,
-                    matrix_bytes,
+                    batch_bytes,
                     tally_bytes,
                     threads_per_multiprocessor,
                 },
@@ -143,7 +155,7 @@ impl Case {
     pub fn rig(&self) -> Outcome<Rig> {
         let tuning = Tuning {
             kmeans_part_points: self.knobs.part_points,
-            kmeans_matrix_bytes: self.knobs.matrix_bytes,
+            kmeans_batch_bytes: self.knobs.batch_bytes,
             kmeans_tally_bytes: self.knobs.tally_bytes,
             kmeans_threads_per_multiprocessor: self.knobs.threads_per_multiprocessor,
             ..Tuning::default()

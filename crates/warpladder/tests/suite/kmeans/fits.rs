@@ -7,7 +7,7 @@ use proptest::sample::select;
 use warpladder::{Clustering, KMeans, Points, Tuning, Variant};
 use warpladder_oracle::kmeans::{Fit, Settings, fit};
 
-use super::case::{Case, Kind, Noise, Value, blobs};
+use super::case::{Case, Kind, Noise, Value, blobs, with_type_of};
 use super::one_step::{check_labels, inertia_error};
 use crate::harness::{Machine, Outcome, Rig, property};
 
@@ -118,13 +118,7 @@ fn any_fit_on_any_split_is_consistent() -> Outcome {
     }
     property(
         |draw| (Case::any(draw, 6_000), select(&Variant::ALL[..])),
-        |(case, variant), _| {
-            if case.is_f64 {
-                check::<f64>(case, *variant)
-            } else {
-                check::<f32>(case, *variant)
-            }
-        },
+        |(case, variant), _| with_type_of!(check(case, *variant)),
     )
     .map(drop)
 }

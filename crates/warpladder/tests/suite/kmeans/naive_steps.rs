@@ -4,7 +4,7 @@ use anyhow::ensure;
 use warpladder::Points;
 use warpladder_oracle::kmeans::squared_distance;
 
-use super::case::{Case, Value};
+use super::case::{Case, Value, with_type_of};
 use super::one_step::check_labels;
 use crate::harness::{Outcome, property};
 
@@ -12,13 +12,7 @@ use crate::harness::{Outcome, property};
 fn each_matches_the_oracle() -> Outcome {
     property(
         |draw| Case::any(draw, 8_000),
-        |case, _| {
-            if case.is_f64 {
-                check::<f64>(case)
-            } else {
-                check::<f32>(case)
-            }
-        },
+        |case, _| with_type_of!(check(case)),
     )
     .map(drop)
 }

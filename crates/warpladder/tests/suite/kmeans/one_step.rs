@@ -4,7 +4,7 @@ use anyhow::ensure;
 use warpladder::{KMeans, LloydStep, Points, Variant};
 use warpladder_oracle::kmeans::{Precision, nearest, squared_distance, verify_label, verify_means};
 
-use super::case::{Case, Kind, Noise, Value};
+use super::case::{Case, Kind, Noise, Value, with_type_of};
 use crate::harness::{Machine, Outcome, Reached, Rig, only_on_the_simulator, property, simulator};
 
 const PRODUCTS: usize = 40_000;
@@ -42,13 +42,7 @@ fn tuned_matches_the_oracle() -> Outcome {
 fn check_variant(variant: Variant, products: usize) -> Outcome<Reached> {
     property(
         |draw| Case::any(draw, products),
-        |case, reached| {
-            if case.is_f64 {
-                check::<f64>(case, variant, reached)
-            } else {
-                check::<f32>(case, variant, reached)
-            }
-        },
+        |case, reached| with_type_of!(check(case, variant, reached)),
     )
 }
 
@@ -167,13 +161,7 @@ fn the_variants_settle_near_ties_alike() -> Outcome {
     }
     property(
         |draw| Case::any(draw, PRODUCTS / 4),
-        |case, _| {
-            if case.is_f64 {
-                check::<f64>(case)
-            } else {
-                check::<f32>(case)
-            }
-        },
+        |case, _| with_type_of!(check(case)),
     )
     .map(drop)
 }
@@ -210,13 +198,15 @@ fn the_screen_leaves_little_to_settle() -> Outcome {
         KMeans::new(k)
             .variant(variant)
             .predict(Points::new(&points, d)?, &values[..k * d])?;
-        let direct = device
-            .take_profiles()
-            .into_iter()
-            .filter(|profile| profile.kernel.contains("shared_tiles"));
+        let direct = device.take_profiles().into_iter().filter(|profile| {
+            ["shared_tiles", "duels", "open"]
+                .iter()
+                .any(|name| profile.kernel.contains(name))
+        });
         Ok(direct.map(|profile| profile.totals.warp_instructions).sum())
     };
-    assert!(direct_work(Variant::Tuned)? * 8 < direct_work(Variant::Shared)?);
+    let (tuned, shared) = (direct_work(Variant::Tuned)?, direct_work(Variant::Shared)?);
+    assert!(tuned * 8 < shared, "{tuned} instructions against {shared}");
     Ok(())
 }
 

@@ -1,0 +1,105 @@
+//! The launches of the tuned labeling, for points that a thread keeps whole in registers.
+
+use warpladder_device::warp::LANES;
+use warpladder_device::{GlobalMut, Kernel};
+use warpladder_kernels::kmeans::tuned::batch::{TILE, WARPS};
+use warpladder_kernels::kmeans::tuned::fused::Fused;
+use warpladder_kernels::kmeans::tuned::unfused::Unfused;
+use warpladder_kernels::kmeans::{Labels, Totals};
+
+use super::assign::Labeling;
+use super::points::{Real, typed};
+use super::update::fold_rows;
+use crate::Result;
+use crate::stream::Work;
+
+/// About the most points in one tally. It is a limit on rounding, since a tally sums in the points'
+/// own type.
+const POINTS_PER_TALLY: u64 = 1024;
+/// With one tally for each warp, labeling and then sorting is faster: 0.498 ms against 0.563 for 1M
+/// `f32` points, d = 3 and k = 1024. With two, at k = 512, it is slower: 0.295 against 0.251.
+const FEWEST_TALLIES: u64 = 2;
+
+impl<T: Real> Labeling<T> {
+    /// A point takes 4 or 8 slots, of which one counts.
+    pub(super) fn has_few_columns(self) -> bool {
+        self.points.width < 8
+    }
+
+    /// Labels and totals in one pass, if the points and centers are few enough. Says whether it did.
+    pub(super) fn launch_fused(self, work: &mut Work<'_>, totals: GlobalMut<f64>) -> Result<bool> {
+        match self.points.width {
+            _ if !self.has_few_columns() => Ok(false),
+            ..4 => self.fused::<4>(work, "kmeans_tuned_fused_4", totals),
+            _ => self.fused::<8>(work, "kmeans_tuned_fused_8", totals),
+        }
+    }
+
+    fn fused<const SLOTS: usize>(
+        self,
+        work: &mut Work<'_>,
+        name: &'static str,
+        totals: GlobalMut<f64>,
+    ) -> Result<bool> {
+        let Self {
+            points,
+            centers,
+            labels,
+            ..
+        } = self;
+        let room = work
+            .tuning
+            .kmeans_tally_bytes
+            .min(work.info.shared_bytes_per_block / 2);
+        let one_per_warp = u64::from(centers.len * WARPS) * size_of::<[T; SLOTS]>() as u64;
+        let fitting = u64::from(room) / one_per_warp;
+        if fitting < FEWEST_TALLIES {
+            return Ok(false);
+        }
+        let tallies_per_warp = 1 << fitting.min(LANES.into()).ilog2();
+        let kernel = Fused::<T, SLOTS> {
+            points,
+            centers,
+            labels,
+            partials: GlobalMut::EMPTY,
+            tallies_per_warp,
+        };
+
+        let fitting = work.info.shared_bytes_per_block / (kernel.shared_bytes() + 1024);
+        let wave = work.info.multiprocessors * fitting.clamp(1, Fused::<T, SLOTS>::RESIDENT_BLOCKS);
+        let per_block = u64::from(WARPS * tallies_per_warp) * POINTS_PER_TALLY;
+        let blocks = u64::from(points.len)
+            .div_ceil(per_block)
+            .next_multiple_of(wave.into());
+        let blocks = blocks.min(points.len.div_ceil(TILE).into());
+
+        let partials = work.scratch(blocks * Totals::of(centers).size());
+        work.launch(typed::<T>(name), blocks, Fused { partials, ..kernel })?;
+        fold_rows(work, partials, totals)?;
+        Ok(true)
+    }
+
+    pub(super) fn unfused(self, work: &mut Work<'_>, labels: Labels) -> Result<()> {
+        match self.points.width {
+            ..4 => self.unfused_in::<4>(work, "kmeans_tuned_unfused_4", labels),
+            _ => self.unfused_in::<8>(work, "kmeans_tuned_unfused_8", labels),
+        }
+    }
+
+    fn unfused_in<const SLOTS: usize>(
+        self,
+        work: &mut Work<'_>,
+        name: &'static str,
+        labels: Labels,
+    ) -> Result<()> {
+        let Self {
+            points, centers, ..
+        } = self;
+        let kernel = Unfused::<T, SLOTS> {
+            points,
+            centers,
+            labels,
+        };
+        work.launch(typed::<T>(name), points.len.div_ceil(TILE).into(), kernel)
+    }
+}

@@ -1,0 +1,159 @@
+//! The launches of the tuned labeling for many columns: pack, screen, and settle what is left.
+
+use warpladder_device::warp::LANES;
+use warpladder_device::{GlobalMut, Kernel};
+use warpladder_kernels::kmeans::tuned::duels::{self, Duels};
+use warpladder_kernels::kmeans::tuned::open::Open;
+use warpladder_kernels::kmeans::tuned::pack::{Pack, Stages, Transposed};
+use warpladder_kernels::kmeans::tuned::screen::{Long, Narrow, ScreenKernel, Wide};
+use warpladder_kernels::kmeans::tuned::screening::{Screening, THREADS};
+use warpladder_kernels::kmeans::{Labels, List};
+
+use super::assign::Labeling;
+use super::points::{Real, typed};
+use crate::program::Entry;
+use crate::stream::Work;
+use crate::{Program, Result};
+
+static SCREEN: Program = Program::new(include_str!("../../../ptx/kmeans-screen.ptx"));
+static SCREEN_SM_80: Program = Program::new(include_str!("../../../ptx/kmeans-screen-sm80.ptx"));
+
+impl<T: Real> Labeling<T> {
+    /// `counters` are two zeros, for the lists.
+    pub(super) fn screen(
+        self,
+        work: &mut Work<'_>,
+        labels: Labels,
+        counters: [GlobalMut<u32>; 2],
+    ) -> Result<()> {
+        // The kernels of either architecture have the same parameters and shapes.
+        let launch = match self.points.width {
+            ..=32 => Self::screen_with::<Narrow<T, 75>>,
+            33..=128 => Self::screen_with::<Wide<T, 75>>,
+            _ => Self::screen_with::<Long<T, 75>>,
+        };
+        launch(self, work, labels, counters)
+    }
+
+    fn screen_with<K: ScreenKernel<T>>(
+        self,
+        work: &mut Work<'_>,
+        labels: Labels,
+        counters: [GlobalMut<u32>; 2],
+    ) -> Result<()> {
+        let Self {
+            points,
+            centers,
+            frame,
+            ..
+        } = self;
+        let len = u64::from(points.len);
+        let pack = self.pack(work, K::STAGES)?;
+
+        let duels = List {
+            items: work.scratch(len),
+            len: counters[0],
+        };
+        let open = List {
+            items: work.scratch(len),
+            len: counters[1],
+        };
+        let screening = Screening {
+            points,
+            frame,
+            packed: pack.packed.read_only().cast(),
+            slacks: pack.slacks.read_only(),
+            labels,
+            duels,
+            open,
+            stash: GlobalMut::EMPTY,
+            first: 0,
+            prefetch_distance: work.prefetch_distance::<T>(work.tuning.kmeans_prefetch_permille),
+        };
+        screen_in_batches::<T, K>(work, screening)?;
+
+        let blocks = len.div_ceil((Duels::<T>::THREADS / duels::TEAM).into());
+        let kernel = Duels {
+            points,
+            centers,
+            duels,
+            labels,
+        };
+        work.launch_resident(typed::<T>("kmeans_tuned_duels"), blocks, kernel)?;
+
+        let kernel = Open {
+            points,
+            centers: pack.transposed,
+            open,
+            labels,
+        };
+        work.launch_resident(typed::<T>("kmeans_tuned_open"), len, kernel)
+    }
+
+    /// Returns the kernel, whose fields say where its results are.
+    fn pack(self, work: &mut Work<'_>, stages: Stages) -> Result<Pack<T>> {
+        let Self { centers, frame, .. } = self;
+        let (groups, chunks) = (
+            centers.len.div_ceil(stages.group()),
+            centers.width.div_ceil(stages.chunk()),
+        );
+        let (len, width) = (groups * stages.group(), chunks * stages.chunk());
+        let pack = Pack {
+            centers,
+            frame,
+            stages,
+            packed: work
+                .scratch(u64::from(groups) * u64::from(chunks) * u64::from(stages.vectors())),
+            slacks: work.scratch(len.into()),
+            transposed: Transposed {
+                values: work.scratch(u64::from(len) * u64::from(width)),
+                len,
+            },
+        };
+        work.launch_threads(
+            typed::<T>("kmeans_tuned_pack"),
+            u64::from(len) * u64::from(LANES),
+            pack,
+        )?;
+        Ok(pack)
+    }
+}
+
+/// Launches the screen once, or as often as it takes to keep its stash small.
+fn screen_in_batches<T: Real, K: ScreenKernel<T>>(
+    work: &mut Work<'_>,
+    screening: Screening<T>,
+) -> Result<()> {
+    let program = if work.info.compute_capability >= (8, 0) {
+        &SCREEN_SM_80
+    } else {
+        &SCREEN
+    };
+    let (stages, points) = (K::STAGES, screening.points);
+    let blocks = u64::from(points.len.div_ceil(THREADS));
+
+    let (mut batch, mut stash) = (blocks, GlobalMut::EMPTY);
+    if points.width > stages.chunk() && screening.slacks.len() > stages.group().into() {
+        let words =
+            u64::from(points.width.next_multiple_of(stages.chunk()) / 2) * u64::from(THREADS);
+        // Whole waves, so that only the last launch leaves multiprocessors idle.
+        let wave = u64::from(work.info.multiprocessors * K::RESIDENT_BLOCKS);
+        let waves = work.tuning.kmeans_batch_bytes / (4 * words * wave);
+        batch = blocks.min(waves.max(1) * wave);
+        stash = work.scratch(batch * words);
+    }
+
+    for block in (0..blocks).step_by(batch as usize) {
+        let kernel = K::new(Screening {
+            stash,
+            first: block as u32 * THREADS,
+            ..screening
+        });
+        work.launch(
+            Entry::new(program, K::NAME, T::SUFFIX),
+            batch.min(blocks - block),
+            kernel,
+        )?;
+    }
+    Ok(())
+}
