@@ -1,12 +1,16 @@
 """One Lloyd step in PyTorch, timed as the benchmark times its own variants.
 
-It prints its version, and then serves requests on standard input. A request is a line
-`TYPE N D K` and the bytes of the points, of which the first K are the centers. The answer is a
-line with the median milliseconds, the bytes of N int32 labels and those of the moved centers.
+It prints its version, and then serves requests on standard input:
+
+- A line `load TYPE COUNT` and the bytes of that many values replace the values that it holds.
+- A line `step N D K` takes N points from the start of those, and the first K for the centers. The
+  answer is a line with the median milliseconds between events and by the wall clock, the bytes of
+  N int32 labels and those of the moved centers.
 """
 
 import statistics
 import sys
+import time
 
 import torch
 
@@ -24,22 +28,41 @@ def step(
     return labels, sums / counts.unsqueeze(1)
 
 
-def serve(dtype: torch.dtype, n: int, d: int, k: int) -> None:
-    received = bytearray(sys.stdin.buffer.read(n * d * dtype.itemsize))
-    points = torch.frombuffer(received, dtype=dtype).view(n, d).cuda()
+def by_events(points: torch.Tensor, centers: torch.Tensor) -> float:
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    torch.cuda.synchronize()
+    start.record()
+    step(points, centers)
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end))
+
+
+def by_wall_clock(points: torch.Tensor, centers: torch.Tensor) -> float:
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    step(points, centers)
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) * 1e3
+
+
+def load(name: str, count: int) -> torch.Tensor:
+    dtype = {"f32": torch.float32, "f64": torch.float64}[name]
+    received = bytearray(sys.stdin.buffer.read(count * dtype.itemsize))
+    return torch.frombuffer(received, dtype=dtype)
+
+
+def serve(values: torch.Tensor, n: int, d: int, k: int) -> None:
+    points = values[: n * d].view(n, d).cuda()
     centers = points[:k].clone()
 
-    times = []
-    for _ in range(WARM_UPS + REPEATS):
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        torch.cuda.synchronize()
-        start.record()
+    for _ in range(WARM_UPS):
         labels, moved = step(points, centers)
-        end.record()
-        end.synchronize()
-        times.append(start.elapsed_time(end))
-
-    print(statistics.median(times[WARM_UPS:]), flush=True)
+    times = (
+        statistics.median(timer(points, centers) for _ in range(REPEATS))
+        for timer in (by_events, by_wall_clock)
+    )
+    print(*times, flush=True)
     for result in (labels.int(), moved):
         sys.stdout.buffer.write(result.cpu().numpy().tobytes())
     sys.stdout.buffer.flush()
@@ -50,10 +73,14 @@ def main() -> None:
         return
     torch.backends.cuda.matmul.allow_tf32 = False
     print(torch.__version__, flush=True)
+    values = torch.empty(0)
     while line := sys.stdin.buffer.readline():
-        name, *sizes = line.decode().split()
-        serve({"f32": torch.float32, "f64": torch.float64}[name], *map(int, sizes))
-        torch.cuda.empty_cache()
+        request, *words = line.decode().split()
+        if request == "load":
+            values = load(words[0], int(words[1]))
+        else:
+            serve(values, *map(int, words))
+            torch.cuda.empty_cache()
 
 
 if __name__ == "__main__":

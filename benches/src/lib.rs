@@ -48,7 +48,8 @@ pub struct Args {
     #[arg(long, conflicts_with = "sizes")]
     sweep: bool,
 
-    /// Race the peer at sizes from 2^8 to 2^LOG2 items [default: 30], with wall time per call
+    /// Race the peer at sizes from 2^8 to 2^LOG2 items [default: 30], and k-means across d and k, with
+    /// wall time per call
     #[arg(long, value_name = "LOG2", num_args = 0..=1, require_equals = true, default_missing_value = "30",
           value_parser = clap::value_parser!(u32).range(8..=30))]
     sizes: Option<u32>,

@@ -1,22 +1,36 @@
 //! The PyTorch peer of k-means: one Python process that serves every workload.
 
+use std::any::Any;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::ptr;
+use std::rc::{Rc, Weak};
 
 use anyhow::{Context, Result};
 
 use crate::data::Sample;
+use crate::timer::Timing;
 
 pub struct PyTorch {
     pub version: String,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     process: Child,
+    /// The values that the process holds a copy of.
+    loaded: Weak<dyn Any>,
+}
+
+/// The size of a Lloyd step: `n` points of `d` values, in `k` clusters.
+#[derive(Clone, Copy)]
+pub struct Dimensions {
+    pub n: usize,
+    pub d: usize,
+    pub k: usize,
 }
 
 /// What PyTorch made of one Lloyd step.
 pub struct Step<T> {
-    pub ms: f64,
+    pub timing: Timing,
     pub labels: Vec<u32>,
     pub moved: Vec<T>,
 }
@@ -42,6 +56,7 @@ impl PyTorch {
             requests,
             answers,
             process,
+            loaded: Weak::<()>::new(),
         };
         peer.version = peer
             .read_line()
@@ -50,18 +65,36 @@ impl PyTorch {
         Some(peer)
     }
 
-    /// Times a step from the first `k` points.
-    pub fn step<T: Sample>(&mut self, points: &[T], d: usize, k: usize) -> Result<Step<T>> {
-        let n = points.len() / d;
-        writeln!(self.requests, "{} {n} {d} {k}", T::NAME)?;
-        self.requests.write_all(bytemuck::cast_slice(points))?;
-        let ms = self.read_line()?.parse().context("PyTorch gave no time")?;
+    /// Times a step on the first `n` points of `values`, from the first `k`. Values that it has
+    /// already are not sent again, since the pipe would take most of a sweep's time.
+    pub fn step<T: Sample>(
+        &mut self,
+        values: &Rc<Vec<T>>,
+        Dimensions { n, d, k }: Dimensions,
+    ) -> Result<Step<T>> {
+        if !ptr::addr_eq(self.loaded.as_ptr(), Rc::as_ptr(values)) {
+            writeln!(self.requests, "load {} {}", T::NAME, values.len())?;
+            self.requests.write_all(bytemuck::cast_slice(values))?;
+            self.loaded = Rc::<Vec<T>>::downgrade(values);
+        }
+        writeln!(self.requests, "step {n} {d} {k}")?;
+        let times = self.read_line()?;
+        let (ms, wall_ms) = times.split_once(' ').context("PyTorch gave no times")?;
+        let timing = Timing {
+            ms: ms.parse()?,
+            wall_ms: Some(wall_ms.parse()?),
+        };
+
         let (mut labels, mut moved) = (vec![0; n], vec![T::default(); k * d]);
         self.answers
             .read_exact(bytemuck::cast_slice_mut(&mut labels))?;
         self.answers
             .read_exact(bytemuck::cast_slice_mut(&mut moved))?;
-        Ok(Step { ms, labels, moved })
+        Ok(Step {
+            timing,
+            labels,
+            moved,
+        })
     }
 
     fn read_line(&mut self) -> Result<String> {

@@ -34,7 +34,7 @@ pub fn tiles() -> Vec<Workload> {
     vec![reduce::tiles(), scan::tiles()]
 }
 
-/// The tuned variants at each power of two, and at an odd size between each two.
+/// The tuned variants at each power of two and an odd size between each two, and k-means at many shapes.
 pub fn sizes() -> Vec<Workload> {
     let sizes = (8..=30)
         .flat_map(|log2| [1 << log2, (3 << (log2 - 1)) + 1])
@@ -45,6 +45,7 @@ pub fn sizes() -> Vec<Workload> {
         workloads.extend(sizes.clone().map(at_size).map(Workload::tuned_only));
     }
     workloads.extend(segsort::sizes());
+    workloads.extend(kmeans::sizes());
     workloads
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::plot::{families, family_and_size};
+use super::plot::{self, families, family_and_size};
 use super::results::{self, Results, Row, SimulatorSpeed};
 
 /// A heading, whether the column holds numbers, and its cells.
@@ -56,7 +56,7 @@ pub fn table(words: &[&str]) -> Result<String> {
                 results::read("h100")?.map_or(NOT_MEASURED.into(), |results| setup(&results))
             );
         }
-        "sizes" => return Ok(sizes(&results::rows("h100-sizes")?)),
+        sweep if plot::SWEEPS.contains(&sweep) => return Ok(sizes(sweep, &plot::rows(sweep)?)),
         "simulator" => {
             return Ok(results::read("simulator")?.map_or(NOT_MEASURED.into(), simulator));
         }
@@ -76,7 +76,7 @@ pub fn table(words: &[&str]) -> Result<String> {
         "tiles" => ("h100-tiles", |_| true, &[ID, VARIANT, TIME, FLOOR]),
         _ => {
             bail!(
-                "no table is called `{kind}`: there are setup, summary, tuned, ladder, tiles, sizes and simulator"
+                "no table is called `{kind}`: there are setup, summary, tuned, ladder, tiles, sizes, kmeans-sizes and simulator"
             )
         }
     };
@@ -121,7 +121,7 @@ fn setup(results: &Results) -> String {
 }
 
 /// The plot, and the size at which each family does worst.
-fn sizes(rows: &[Row]) -> String {
+fn sizes(sweep: &str, rows: &[Row]) -> String {
     if rows.is_empty() {
         return NOT_MEASURED.into();
     }
@@ -134,9 +134,10 @@ fn sizes(rows: &[Row]) -> String {
             format!("{}x at {variable} = {size}", figure(ratio))
         })
     };
-    let mut table = "![Time by size, beside the peer's](sizes.svg)\n\n\
-                     | Workload | Sizes | Least speed-up | By the wall clock |\n| --- | ---: | --- | --- |\n"
-        .to_string();
+    let mut table = format!(
+        "![Time by size, beside the peer's]({sweep}.svg)\n\n\
+         | Workload | Sizes | Least speed-up | By the wall clock |\n| --- | ---: | --- | --- |\n"
+    );
     for family in families(rows) {
         let name = family_and_size(&family[0]).0;
         let by_events = worst(family, Row::ratio);

@@ -18,7 +18,6 @@ use anyhow::{Context, Result, bail, ensure};
 
 const OPENING: &str = "<!-- table:";
 const CLOSING: &str = "<!-- /table -->";
-const PLOT: &str = "book/src/reference/sizes.svg";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,9 +37,14 @@ pub fn run(args: &Args) -> Result<()> {
             args,
         )?;
     }
-    let sizes = results::rows("h100-sizes")?;
-    if !sizes.is_empty() {
-        update(&crate::root().join(PLOT), &plot::svg(&sizes)?, args)?;
+    for sweep in plot::SWEEPS {
+        let (rows, path) = (
+            plot::rows(sweep)?,
+            format!("book/src/reference/{sweep}.svg"),
+        );
+        if !rows.is_empty() {
+            update(&crate::root().join(path), &plot::svg(&rows)?, args)?;
+        }
     }
     Ok(())
 }

@@ -1,10 +1,13 @@
-//! The plot of the size sweep: one panel for each family of workloads.
+//! The plots of the size sweep: one panel for each family of workloads.
 
 use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::results::Row;
+use super::results::{self, Row};
+
+/// The name of each plot, and of the table that goes with it.
+pub const SWEEPS: [&str; 2] = ["sizes", "kmeans-sizes"];
 
 const PANEL: (u32, u32) = (440, 320);
 const OURS: RGBColor = RGBColor(0, 114, 178);
@@ -19,6 +22,13 @@ const LINES: [Line; 4] = [
     ("peer", PEERS, 1.0, |row| row.peer_ms),
     ("tuned", OURS, 1.0, |row| Some(row.ms)),
 ];
+
+/// The rows of one of the [`SWEEPS`].
+pub fn rows(sweep: &str) -> Result<Vec<Row>> {
+    let mut rows = results::rows("h100-sizes")?;
+    rows.retain(|row| row.id.starts_with("kmeans") == sweep.starts_with("kmeans"));
+    Ok(rows)
+}
 
 /// A row's family and its size, from an id such as `sort-u32-n1024`.
 pub fn family_and_size(row: &Row) -> (&str, &str, f64) {
@@ -43,15 +53,17 @@ pub fn svg(rows: &[Row]) -> Result<String> {
         let page = SVGBackend::with_string(&mut svg, (2 * PANEL.0, down as u32 * PANEL.1))
             .into_drawing_area();
         page.fill(&WHITE)?;
-        for (area, family) in page.split_evenly((down, 2)).iter().zip(families(rows)) {
-            panel(area, family)?;
+        // Down the left first, which puts each f32 panel of k-means beside its f64 twin.
+        let areas = page.split_evenly((down, 2));
+        for (index, family) in families(rows).enumerate() {
+            panel(&areas[index % down * 2 + index / down], family, index == 0)?;
         }
         page.present()?;
     }
     Ok(svg)
 }
 
-fn panel(area: &DrawingArea<SVGBackend, Shift>, rows: &[Row]) -> Result<()> {
+fn panel(area: &DrawingArea<SVGBackend, Shift>, rows: &[Row], has_legend: bool) -> Result<()> {
     let (family, variable, _) = family_and_size(&rows[0]);
     let x = |row: &Row| family_and_size(row).2.log2();
     let span = |values: &mut dyn Iterator<Item = f64>| {
@@ -73,11 +85,12 @@ fn panel(area: &DrawingArea<SVGBackend, Shift>, rows: &[Row]) -> Result<()> {
         .y_label_area_size(52)
         .build_cartesian_2d(
             left..right.max(left + 1.0),
-            (low / 1.5..high * 1.5).log_scale(),
+            (10f64.powf(low.log10().floor())..10f64.powf(high.log10().ceil())).log_scale(),
         )?;
     (chart.configure_mesh().light_line_style(TRANSPARENT))
         .x_desc(format!("log2 of {variable}"))
         .y_desc("ms")
+        .y_labels(7)
         .x_label_formatter(&|log2| format!("{log2}"))
         .y_label_formatter(&|ms| format!("{}", *ms as f32))
         .draw()?;
@@ -92,10 +105,12 @@ fn panel(area: &DrawingArea<SVGBackend, Shift>, rows: &[Row]) -> Result<()> {
             .label(name))
         .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
     }
-    (chart
-        .configure_series_labels()
-        .position(SeriesLabelPosition::UpperLeft))
-    .background_style(WHITE.mix(0.8))
-    .draw()?;
+    if has_legend {
+        let mut legend = chart.configure_series_labels();
+        legend
+            .position(SeriesLabelPosition::LowerRight)
+            .background_style(WHITE.mix(0.8))
+            .draw()?;
+    }
     Ok(())
 }
