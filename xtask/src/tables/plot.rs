@@ -85,7 +85,7 @@ fn panel(area: &DrawingArea<SVGBackend, Shift>, rows: &[Row], has_legend: bool) 
         .y_label_area_size(52)
         .build_cartesian_2d(
             left..right.max(left + 1.0),
-            (10f64.powf(low.log10().floor())..10f64.powf(high.log10().ceil())).log_scale(),
+            (0.99 * 10f64.powf(low.log10().floor())..10f64.powf(high.log10().ceil())).log_scale(),
         )?;
     (chart.configure_mesh().light_line_style(TRANSPARENT))
         .x_desc(format!("log2 of {variable}"))
