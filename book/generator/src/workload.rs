@@ -179,6 +179,8 @@ fn sort(device: &Device, variant: &str) -> Result<()> {
     // By itself the library takes this path only for millions of keys.
     device.set_tuning(Tuning {
         top_digits_from_len: 0,
+        one_cut_up_to_len: 0,
+        fewest_samples: 4096,
         ..Tuning::default()
     })?;
     let mut keys = device.upload(&random(SORT_KEYS))?;

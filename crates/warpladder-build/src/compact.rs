@@ -9,6 +9,9 @@ const BANNER: &str = "// Generated from Rust by warpladder-build. Do not edit.\n
 /// The comment that `warpladder_device::entry!` leaves in a kernel.
 const BOUNDS_MARK: &str = "// launch bounds ";
 
+/// How LLVM starts the names of its registers.
+const REGISTER_PREFIXES: [&str; 4] = ["p", "rs", "r", "rd"];
+
 /// Debug information, which the site tables replace.
 const DROPPED: [&str; 5] = [
     ".file",
@@ -53,11 +56,10 @@ pub(crate) fn compact(verbose: &str, is_own_file: &dyn Fn(&str) -> bool) -> Resu
         } else if let Some(chain) = chain.take() {
             let site = sites.number(chain, is_own_file);
             if written_site.replace(site) != Some(site) {
-                ptx += &format!("//@ {site}\n");
+                ptx += &format!("//{site}\n");
             }
         }
-        // The spaces after commas alone would be a twentieth of the file.
-        ptx += &without_function_number(&words.join(" ").replace(", ", ","));
+        ptx += &shortened(&without_function_number(&words.join(" ")));
         ptx.push('\n');
     }
 
@@ -65,6 +67,26 @@ pub(crate) fn compact(verbose: &str, is_own_file: &dyn Fn(&str) -> bool) -> Resu
         return Err(Error::NoKernels);
     }
     Ok(ptx + &sites.tables())
+}
+
+/// Drops the space after each comma and the optional `%` of each register, which together would be a
+/// seventh of the file. Special registers, such as `%tid`, need theirs.
+fn shortened(code: &str) -> String {
+    let mut pieces = code.split('%');
+    let mut short = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_numbered =
+            |rest: &str| rest.starts_with(|next: char| next.is_ascii_digit() || next == '<');
+        if !REGISTER_PREFIXES
+            .iter()
+            .filter_map(|prefix| piece.strip_prefix(prefix))
+            .any(is_numbered)
+        {
+            short.push('%');
+        }
+        short += piece;
+    }
+    short.replace(", ", ",")
 }
 
 /// Turns the label `$L__BB12_3` into `$L3`, so that a new kernel does not change all the others.
@@ -110,11 +132,11 @@ $L__BB7_36:   // in Loop
 .maxntid 256, 1, 1
 .minnctapersm 2
 {
-//@ 2
-mov.u32 %r2,%tid.x;
-@%p1 bra $L36;
+//2
+mov.u32 r2,%tid.x;
+@p1 bra $L36;
 $L36:
-//@ 0
+//0
 ret;
 }
 //@file 1 kernel.rs

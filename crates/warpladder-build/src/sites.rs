@@ -1,7 +1,7 @@
 //! Source positions, with the chain of calls that each was inlined through.
 //!
 //! A `.loc` names only the innermost line, which is nearly always an intrinsic's wrapper. So the
-//! code refers to numbered sites, `//@ 17`, and two tables at the end of the file define them:
+//! code refers to numbered sites, `//17`, and two tables at the end of the file define them:
 //!
 //! ```text
 //! //@file 3 kernels/src/reduce/tuned.rs

@@ -81,21 +81,24 @@ pub fn scan_warps<Op: Operator>(
     warps: u32,
     slots: Shared<Op::Value>,
 ) -> Scanned<Op::Value> {
-    if warp::lane() == 0 {
-        slots.write(warp::index(), warp_total);
+    // In a kernel's loop, the slots' addresses would otherwise take registers throughout.
+    let t = thread::index_afresh();
+    let (own_warp, lane) = (t / warp::LANES, t % warp::LANES);
+    if lane == 0 {
+        slots.write(own_warp, warp_total);
     }
     sync();
 
     // Every warp repeats this small scan, which is cheaper than a second barrier.
-    let value = slots.read(warp::lane().min(warps - 1));
+    let value = if lane < warps {
+        slots.read(lane)
+    } else {
+        Op::IDENTITY
+    };
     let inclusive = warp::scan_first::<Op>(value, warps);
-    let before = warp::shuffle_from(inclusive, warp::index().saturating_sub(1));
+    let before = warp::shuffle_from(inclusive, own_warp.saturating_sub(1));
     Scanned {
-        before: if warp::index() == 0 {
-            Op::IDENTITY
-        } else {
-            before
-        },
+        before: if own_warp == 0 { Op::IDENTITY } else { before },
         total: warp::shuffle_from(inclusive, warps - 1),
     }
 }
@@ -109,5 +112,15 @@ pub fn prefetch<T: Item>(items: Global<T>) {
     while offset < bytes {
         crate::intrinsics::memory::prefetch(items.address_of(0) + u64::from(offset));
         offset += size() * LINE_BYTES;
+    }
+}
+
+/// Has the block visit each index below `len` once, neighbouring threads taking neighbouring ones.
+#[inline(always)]
+pub fn for_each_index(len: u32, mut visit: impl FnMut(u32)) {
+    let mut index = thread::index_afresh();
+    while index < len {
+        visit(index);
+        index += size();
     }
 }

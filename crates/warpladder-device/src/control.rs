@@ -36,7 +36,7 @@ impl Control {
         block::sync_any(thread::index() == 0 && memory::count_and_wrap(tickets, last) == last)
     }
 
-    /// The tag that marks this launch's mail, which no earlier launch used.
+    /// The tag that marks this launch's mail, which none of the 2^32 - 1 launches before it used.
     #[inline(always)]
     pub fn tag(self) -> u32 {
         (self.words.load_relaxed(LAUNCHES) as u32).wrapping_add(1)
@@ -75,7 +75,13 @@ pub struct Mailbox<T> {
 
 impl<T: Item> Mailbox<T> {
     /// The control words that one mailbox takes.
-    pub const WORDS: u64 = size_of::<T>() as u64 / 4;
+    pub const WORDS: u64 = {
+        assert!(
+            align_of::<T>() >= 4,
+            "mailed items must be aligned to 4 bytes or more"
+        );
+        size_of::<T>() as u64 / 4
+    };
 
     /// Posts the value, once per launch.
     #[inline(always)]

@@ -89,3 +89,9 @@ pub fn fast_root(value: f32) -> f32 {
 pub fn replace_bits(value: f32, mask: u32, bits: u32) -> f32 {
     f32::from_bits(arithmetic::select_bits(mask, bits, value.to_bits()))
 }
+
+/// `fraction`, in units of 2^-32, of `whole`, rounded down. It is one instruction.
+#[inline(always)]
+pub fn scale(fraction: u32, whole: u32) -> u32 {
+    arithmetic::high_product(fraction, whole)
+}

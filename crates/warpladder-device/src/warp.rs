@@ -47,10 +47,17 @@ pub fn ballot(vote: bool) -> u32 {
 /// It takes one ballot a bit. `match.any` is slower when the values are many.
 #[inline(always)]
 pub fn match_bits<const BITS: u32>(value: u32) -> u32 {
-    let mut peers = ALL_LANES;
-    for bit in 0..BITS {
+    let agreeing = |bit: u32| {
         let flag = threads::and(value, 1 << bit);
-        peers &= threads::not_if_zero(ballot(flag != 0), flag);
+        threads::not_if_zero(ballot(flag != 0), flag)
+    };
+    let mut peers = if BITS % 2 == 1 {
+        agreeing(BITS - 1)
+    } else {
+        ALL_LANES
+    };
+    for pair in 0..BITS / 2 {
+        peers = threads::and_of_three(peers, agreeing(2 * pair), agreeing(2 * pair + 1));
     }
     peers
 }
@@ -119,10 +126,12 @@ pub fn inclusive_scan<Op: Operator>(value: Op::Value) -> Op::Value {
 /// An inclusive scan that takes only the steps that the first `lanes` lanes need.
 #[inline(always)]
 pub(crate) fn scan_first<Op: Operator>(mut value: Op::Value, lanes: u32) -> Op::Value {
-    for step in 0..lanes.next_power_of_two().ilog2() {
-        let earlier = shuffle_up(value, 1 << step);
-        if lane() >= 1 << step {
-            value = Op::combine(earlier, value);
+    for step in 0..LANES.ilog2() {
+        if 1 << step < lanes {
+            let earlier = shuffle_up(value, 1 << step);
+            if lane() >= 1 << step {
+                value = Op::combine(earlier, value);
+            }
         }
     }
     value
@@ -146,4 +155,10 @@ pub fn exclusive_scan<Op: Operator>(value: Op::Value) -> Scanned<Op::Value> {
         before: if lane() == 0 { Op::IDENTITY } else { before },
         total: shuffle_from(inclusive, LAST_LANE),
     }
+}
+
+/// The last lane in a mask that has any.
+#[inline(always)]
+pub fn last_lane(mask: u32) -> u32 {
+    threads::highest_bit(mask)
 }

@@ -11,6 +11,9 @@ use std::hash::{Hash, Hasher};
 /// A GPU compiles each kernel by itself when it is first used, so unused kernels cost nothing.
 pub struct Program {
     ptx: &'static str,
+    /// Whether its launches may overlap the end of the kernel before, on a card that can do that.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub(crate) is_chained: bool,
     #[cfg(feature = "simulator")]
     simulated: std::sync::OnceLock<warpladder_sim::Module>,
 }
@@ -25,8 +28,18 @@ static SUBSTITUTE: std::sync::OnceLock<Substitute> = std::sync::OnceLock::new();
 impl Program {
     /// Wraps PTX text.
     pub const fn new(ptx: &'static str) -> Self {
+        Self::wrap(ptx, false)
+    }
+
+    /// Wraps kernels that come in long sequences.
+    pub(crate) const fn chained(ptx: &'static str) -> Self {
+        Self::wrap(ptx, true)
+    }
+
+    const fn wrap(ptx: &'static str, is_chained: bool) -> Self {
         Self {
             ptx,
+            is_chained,
             #[cfg(feature = "simulator")]
             simulated: std::sync::OnceLock::new(),
         }

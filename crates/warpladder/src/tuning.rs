@@ -17,8 +17,10 @@ pub struct Tuning {
     pub scan_window: u32,
     /// How far ahead the tuned scan prefetches, in thousandths of the L2 cache.
     pub scan_prefetch_permille: u32,
-    /// The tuned sort takes up to this many items in one launch.
+    /// The tuned sort takes up to this many items in one block.
     pub one_block_up_to_len: u32,
+    /// From this many keys up, that block tries bins before the radix sort.
+    pub bins_first_from_len: u32,
     /// Onesweep's tile, cut down to fit the registers and the card.
     pub onesweep_shape: Shape,
     /// The most tiles between two checkpoints of onesweep's look-back.
@@ -27,16 +29,22 @@ pub struct Tuning {
     pub onesweep_prefetch_permille: u32,
     /// From this many keys up, the tuned sort tries the top digits first.
     pub top_digits_from_len: u32,
+    /// Up to this many keys, or a segment of so many, are cut only once.
+    pub one_cut_up_to_len: u32,
+    /// From this many keys up, those within a narrow window are sorted by counting.
+    pub counting_from_len: u32,
+    /// The fewest keys that it samples before it cuts twice.
+    pub fewest_samples: u32,
     /// The keys that it aims to have in a bucket.
     pub bucket_len: u32,
     /// How much more than the average bucket a block can sort quickly.
     pub bucket_slack_percent: u32,
-    /// The most threads in a block of a partition.
-    pub partition_threads: u32,
+    /// The most threads in a block that cuts tiles.
+    pub cut_threads: u32,
     /// The tile of the radix sort that gives a segment one block, cut down like onesweep's.
     pub block_radix_shape: Shape,
-    /// Segments of up to this many keys without values take the faster block sort.
-    pub key_sorter_up_to_len: u64,
+    /// Segments of up to this many items are sorted by one block each, if it has room.
+    pub block_sort_up_to_len: u64,
     /// A segment gets many blocks if it is longer than this, and than a thousandth of the input.
     pub huge_segment_over_len: u64,
     /// The tuned galaxy's grid, in blocks per multiprocessor.
@@ -65,37 +73,51 @@ impl Default for Tuning {
                 threads: 256,
                 items_per_thread: 4,
             },
-            // 2: 0.343, 3: 0.341, 4: 0.340, 8: 0.340.
-            reduce_blocks_per_multiprocessor: 4,
+            // With this loop in CUDA C++, 2: 0.3477, 4: 0.3463, 8: 0.3452, 16: 0.3465.
+            reduce_blocks_per_multiprocessor: 8,
             // 64: 0.757, 96: 0.747, 128: 0.748. For u64: 1.462, 1.470, 1.475.
             scan_window: 96,
             // 0: 0.876, 40: 0.801, 160: 0.771, 320: 0.980, with a window of 256.
             scan_prefetch_permille: 160,
-            // For 2^13 keys, one block: 0.027, onesweep: 0.037.
-            one_block_up_to_len: 8192,
+            // For 12,288 keys, one block's radix sort: 0.029, onesweep: 0.035. No tile holds more.
+            one_block_up_to_len: 12_288,
+            // For 4,864 keys, bins: 0.013, radix sort: 0.019. Below, the radix sort is within 7% of
+            // CUB whatever the keys, while crowded ones would pay for both.
+            bins_first_from_len: 4097,
             // For pairs, 384 x 32: 9.78, 768 x 24: 8.25, 768 x 32: 8.10.
             onesweep_shape: Shape {
                 threads: 768,
                 items_per_thread: 32,
             },
+            // 64: 5.65, as long as the counts allow: 5.42.
             onesweep_chain_tiles: u32::MAX,
             // For pairs, 0: 8.06, 20: 8.04, 80: 8.26. For keys, 0: 5.40, 40: 5.13.
             onesweep_prefetch_permille: 20,
-            // Against onesweep, 2^20 keys: 0.063 and 0.063; 2^21 keys: 0.077 and 0.088.
-            top_digits_from_len: 1 << 21,
-            // 4096: 3.70, 8192: 3.93. For 2^24 keys, 2048: 0.286, 4096: 0.282.
-            bucket_len: 4096,
-            // 6: 3.73, 12: 3.70.
-            bucket_slack_percent: 12,
-            // 256: 4.82, 512: 4.03, 1024: 3.84.
-            partition_threads: 1024,
-            // For segsort-16k, 256 threads: 1.74, 384: 1.51, 768: 1.55.
+            // Against onesweep, 2^19 keys: 0.052 and 0.050; 2^20 keys: 0.047 and 0.056.
+            top_digits_from_len: 3 << 18,
+            // For 2^22 keys, once: 0.074, twice: 0.098. More would gain too, but crowded keys, which
+            // only the survey of two cuts finds, already take 0.203 here against onesweep's 0.114.
+            one_cut_up_to_len: 1 << 22,
+            // For 2^23 keys below 65,536, counted: 0.120, cut: 0.153.
+            counting_from_len: 1 << 23,
+            // For 2^23 normal f32, 8,192: 0.232, 16,384: 0.184.
+            fewest_samples: 16_384,
+            // 3,640: 3.23, 6,450: 3.03, 7,400: 3.11, 14,900: 3.20. Four blocks for 7,400 leave the L1
+            // cache too little room.
+            bucket_len: 6450,
+            // For normal f32, 10: 3.36, 16: 3.36. With 6, uniform keys gain 0.5%.
+            bucket_slack_percent: 10,
+            // For 2^24 keys, 224: 0.241, 448: 0.250. For 2^28, half the threads took 8% longer.
+            cut_threads: 448,
+            // For 2^26 keys in segments of 16,384 on average, 256 threads: 1.74, 384: 1.51, 768: 1.55.
             block_radix_shape: Shape {
                 threads: 384,
                 items_per_thread: 32,
             },
-            // For segsort-16k, 8192: 2.11, 16384: 1.86. No block holds more.
-            key_sorter_up_to_len: 16384,
+            // For segsort-16k, 16,384: 0.595, 32,768: 0.431. No block holds more.
+            block_sort_up_to_len: 32768,
+            // For 2^22 clustered keys in segments of 32,768 on average, 8,192: 0.265, 32,768: 0.367,
+            // 131,072: 0.366. But less would keep segments of even keys from the blocks above.
             huge_segment_over_len: 32768,
             // For 2^17 points, 3: 4.81, 6: 4.83, 12: 4.84, 48: 4.89. Three are resident at once.
             galaxy_blocks_per_multiprocessor: 3,
@@ -134,8 +156,8 @@ impl Tuning {
                 "radix tiles of 256 to 1024 threads in steps of 128, and items in steps of 4",
             ),
             (
-                [256, 512, 1024].contains(&self.partition_threads),
-                "partitions of 256, 512 or 1024 threads",
+                (64..=448).contains(&self.cut_threads) && self.cut_threads.is_multiple_of(32),
+                "cuts by 2 to 14 warps",
             ),
             (
                 self.onesweep_chain_tiles > 0 && self.bucket_len > 0,

@@ -3,13 +3,6 @@
 use crate::entry;
 use crate::sort::columns::NoValue;
 
-macro_rules! for_keys {
-    ($name:literal, $($kernel:ident)::+) => {
-        entry!(concat!($name, "_k32"), $($kernel)::+<u32>);
-        entry!(concat!($name, "_k64"), $($kernel)::+<u64>);
-    };
-}
-
 macro_rules! for_pairs {
     ($name:literal, $($kernel:ident)::+) => {
         entry!(concat!($name, "_k32"), $($kernel)::+<u32, NoValue>);
@@ -24,7 +17,14 @@ macro_rules! for_pairs {
 #[cfg(feature = "sort")]
 mod sort {
     use super::{NoValue, entry};
-    use crate::sort::{naive, onesweep, shared, top_digits};
+    use crate::sort::{counting, naive, onesweep, shared, top_digits};
+
+    macro_rules! for_keys {
+        ($name:literal, $($kernel:ident)::+) => {
+            entry!(concat!($name, "_k32"), $($kernel)::+<u32>);
+            entry!(concat!($name, "_k64"), $($kernel)::+<u64>);
+        };
+    }
 
     for_keys!("argsort_number", naive::Number);
     for_keys!("sort_naive_mark", naive::Mark);
@@ -34,9 +34,14 @@ mod sort {
     for_keys!("sort_tuned_histogram", onesweep::Histogram);
     for_pairs!("sort_tuned_pass", onesweep::Pass);
     for_keys!("sort_tuned_survey", top_digits::Survey);
-    for_keys!("sort_tuned_count", top_digits::CountBuckets);
-    entry!("sort_tuned_plan", top_digits::Plan);
-    for_keys!("sort_tuned_partition", top_digits::Partition);
+    for_keys!("sort_tuned_segments", top_digits::OpenSegments);
+    entry!("sort_tuned_groups", top_digits::OpenGroups);
+    for_pairs!("sort_tuned_cut", top_digits::CutTiles);
+    entry!("sort_tuned_list", top_digits::ListBuckets);
+    for_pairs!("sort_tuned_buckets", top_digits::SortBuckets);
+    for_keys!("sort_tuned_count", counting::CountValues);
+    entry!("sort_tuned_scan", counting::ScanCounts);
+    for_keys!("sort_tuned_write", counting::WriteValues);
 }
 
 #[cfg(feature = "segsort")]
@@ -50,6 +55,6 @@ mod segsort {
     for_pairs!("segsort_shared", shared::RadixSort);
     for_pairs!("segsort_tuned_thread", tuned::ThreadSort);
     for_pairs!("segsort_tuned_warp", tuned::WarpSort);
-    for_keys!("segsort_tuned_block", tuned::BlockSort);
-    entry!("segsort_tuned_huge", tuned::ListHuge);
+    for_pairs!("segsort_tuned_block", tuned::BlockSort);
+    entry!("segsort_tuned_block_tall_k32", tuned::BlockSort<u32, NoValue, 32>);
 }

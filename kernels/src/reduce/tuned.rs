@@ -7,7 +7,7 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Kernel, Operator, block, grid, shared, thread};
 
 const WARPS: u32 = 16;
-const PARTIALS_PER_THREAD: u32 = 2;
+const PARTIALS_PER_THREAD: u32 = 3;
 
 /// What a warp has in flight. On an H100, twice as much changed the time by under 0.2%.
 type Tile<Op> = WarpTile<Op, 16>;

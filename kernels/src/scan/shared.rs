@@ -32,7 +32,7 @@ pub struct Tiles<Op: Operator> {
 
 /// A tile in shared memory. One unused slot after every 32 spreads strided accesses over the banks.
 #[derive(Clone, Copy)]
-pub struct PaddedTile<Op: Operator>(Shared<Op::Value>);
+pub(super) struct PaddedTile<Op: Operator>(Shared<Op::Value>);
 
 impl<Op: Operator> PaddedTile<Op> {
     #[inline(always)]

@@ -3,8 +3,8 @@
 //!
 //! Each tile posts its own total as soon as it has it, and later its prefix, the fold of everything
 //! up to its end. The usual look-back stops at the first prefix that happens to be ready, so float
-//! results change from run to run. This one always looks back over a window of
-//! fixed size, one tile per thread:
+//! results change from run to run. This one always looks back over a window of fixed size, one tile
+//! per thread:
 //!
 //! ```text
 //! before(i) = prefix(i - window) + total(i - window + 1) + ... + total(i - 1)
@@ -56,11 +56,10 @@ impl<Op: Operator> Kernel for Scan<Op> {
     fn run(self) {
         let slots = shared![Op::Value; 2 * WARPS];
         let tag = shared![u32; 1];
-        let start =
-            u64::from(block::index()) * Self::TILE + u64::from(warp::index()) * Tile::<Op>::ITEMS;
 
+        // The tag is on its way while the tile loads, and the barrier in `scan_warps` shares it.
         let own_tag = (thread::index() == 0).then(|| self.control.tag());
-        let mut tile = Tile::<Op>::load(self.input, start);
+        let mut tile = Tile::<Op>::load(self.input, Self::warp_start());
         self.prefetch();
         if let Some(own_tag) = own_tag {
             tag.write(0, own_tag);
@@ -76,7 +75,7 @@ impl<Op: Operator> Kernel for Scan<Op> {
                 *value = Op::combine(before, *value);
             }
         }
-        tile.store(self.output, start);
+        tile.store(self.output, Self::warp_start());
     }
 }
 
@@ -86,6 +85,13 @@ impl<Op: Operator> Scan<Op> {
 
     /// A tile has one mailbox for its total and one for its prefix.
     pub const CONTROL_WORDS_PER_TILE: u64 = 2 * Mailbox::<Op::Value>::WORDS;
+
+    /// The first item of this warp's share. To keep it would take registers that the tile needs.
+    #[inline(always)]
+    fn warp_start() -> u64 {
+        let warp = thread::index_afresh() / LANES;
+        u64::from(block::index()) * Self::TILE + u64::from(warp) * Tile::<Op>::ITEMS
+    }
 
     /// A block loads nothing while it looks back, so it keeps memory busy with a later tile.
     #[inline(always)]
@@ -123,12 +129,14 @@ impl<Op: Operator> Scan<Op> {
         }
         let term = match (tile + t).checked_sub(self.window) {
             _ if t >= self.window => Op::IDENTITY,
-            Some(earlier) => if t == 0 {
-                prefix_of(earlier)
-            } else {
-                total_of(earlier)
+            Some(earlier) => {
+                let mailbox = if t == 0 {
+                    prefix_of(earlier)
+                } else {
+                    total_of(earlier)
+                };
+                mailbox.wait()
             }
-            .wait(),
             None if t == 0 => self.init,
             None => Op::IDENTITY,
         };

@@ -38,6 +38,16 @@ pub struct Binning {
     pub rounds_down: bool,
 }
 
+/// A segment in a thread's hands.
+#[derive(Clone, Copy)]
+struct Loaded {
+    number: u64,
+    segment: Segment,
+    next_begin: u64,
+    /// Past the end, a thread holds the last segment again.
+    is_real: bool,
+}
+
 impl Binning {
     /// The segments that a block looks at in one round.
     pub const TILE: u64 = THREADS as u64 * SEGMENTS_PER_THREAD as u64;
@@ -50,14 +60,39 @@ impl Binning {
             .leading_zeros()
     }
 
-    /// Visits this thread's segment numbers, a tile at a time. Some may be past the end.
+    /// Visits this thread's segments, a tile at a time.
     #[inline(always)]
-    fn for_each_tile(self, mut visit: impl FnMut([u64; SEGMENTS_PER_THREAD])) {
+    fn for_each_tile(self, mut visit: impl FnMut([Loaded; SEGMENTS_PER_THREAD])) {
+        let segments = self.segments;
         let mut start = u64::from(block::index()) * Self::TILE;
-        while start < self.segments.count {
-            visit(core::array::from_fn(|k| {
-                start + u64::from(k as u32 * THREADS + thread::index())
-            }));
+        while start < segments.count {
+            let first = start + u64::from(thread::index());
+            let ahead = |k: usize| k as u64 * u64::from(THREADS);
+            // Two copies of the work, so that the usual offsets take no 64-bit arithmetic.
+            match segments
+                .as_narrow_csr()
+                .filter(|_| start + Self::TILE <= segments.count)
+            {
+                Some(offsets) => visit(core::array::from_fn(|k| {
+                    let own = offsets.skip(first);
+                    let (begin, end) = (own.read(ahead(k)).into(), own.read(ahead(k) + 1).into());
+                    Loaded {
+                        number: first + ahead(k),
+                        segment: Segment { begin, end },
+                        next_begin: end,
+                        is_real: true,
+                    }
+                })),
+                None => visit(core::array::from_fn(|k| {
+                    let number = (first + ahead(k)).min(segments.count - 1);
+                    Loaded {
+                        number,
+                        segment: segments.get(number),
+                        next_begin: segments.next_begin(number),
+                        is_real: number == first + ahead(k),
+                    }
+                })),
+            }
             start += u64::from(grid::blocks()) * Self::TILE;
         }
     }
@@ -106,18 +141,24 @@ impl Kernel for CountBins {
         clear(counts);
 
         let mut first_bad = u64::MAX;
-        self.binning.for_each_tile(|numbers| {
-            let in_bounds = numbers.map(|number| number.min(segments.count - 1));
-            let loaded =
-                in_bounds.map(|number| (segments.get(number), segments.next_begin(number)));
-            for (k, &(segment, next_begin)) in loaded.iter().enumerate() {
-                if segment.begin > segment.end || segment.end > next_begin.min(segments.items) {
-                    first_bad = first_bad.min(in_bounds[k]);
-                } else if numbers[k] < segments.count && self.binning.bin(segment) < bins {
-                    counts.atomic_add(self.binning.bin(segment), 1);
+        self.binning.for_each_tile(
+            #[inline(always)]
+            |tile| {
+                for &Loaded {
+                    number,
+                    segment,
+                    next_begin,
+                    is_real,
+                } in &tile
+                {
+                    if segment.begin > segment.end || segment.end > next_begin.min(segments.items) {
+                        first_bad = first_bad.min(number);
+                    } else if is_real && self.binning.bin(segment) < bins {
+                        counts.atomic_add(self.binning.bin(segment), 1);
+                    }
                 }
-            }
-        });
+            },
+        );
         if first_bad != u64::MAX {
             self.first_bad.atomic_max(0, !first_bad);
         }
@@ -194,7 +235,6 @@ impl Kernel for Rebin {
     fn run(self) {
         let (counts, claimed) = (shared![u32; BINS], shared![u64; BINS]);
         let Binning {
-            segments,
             cursors,
             starts,
             valid_segments,
@@ -206,24 +246,26 @@ impl Kernel for Rebin {
             return;
         }
 
-        self.binning.for_each_tile(|numbers| {
-            let loaded = numbers.map(|number| segments.get(number.min(segments.count - 1)));
-            clear(counts);
-            let places: [_; SEGMENTS_PER_THREAD] = core::array::from_fn(|k| {
-                let bin = self.binning.bin(loaded[k]);
-                (numbers[k] < segments.count && bin < bins).then(|| (bin, counts.fetch_add(bin, 1)))
-            });
-            block::sync();
-            if t < bins && counts.read(t) > 0 {
-                claimed.write(t, cursors.fetch_add(t.into(), counts.read(t).into()));
-            }
-            block::sync();
-            for (k, &place) in places.iter().enumerate() {
-                if let Some((bin, rank)) = place {
-                    self.list
-                        .write(claimed.read(bin) + u64::from(rank), numbers[k]);
+        self.binning.for_each_tile(
+            #[inline(always)]
+            |tile| {
+                clear(counts);
+                let places: [_; SEGMENTS_PER_THREAD] = core::array::from_fn(|k| {
+                    let bin = self.binning.bin(tile[k].segment);
+                    (tile[k].is_real && bin < bins).then(|| (bin, counts.fetch_add(bin, 1)))
+                });
+                block::sync();
+                if t < bins && counts.read(t) > 0 {
+                    claimed.write(t, cursors.fetch_add(t.into(), counts.read(t).into()));
                 }
-            }
-        });
+                block::sync();
+                for (k, &place) in places.iter().enumerate() {
+                    if let Some((bin, rank)) = place {
+                        self.list
+                            .write(claimed.read(bin) + u64::from(rank), tile[k].number);
+                    }
+                }
+            },
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! Where the segments are, and which of them a kernel is to sort.
 
-use warpladder_device::{Global, block, grid};
+use warpladder_device::{Global, GlobalMut, block, grid};
 
 use crate::sort::key::Key;
 
@@ -62,8 +62,7 @@ pub struct Segments {
 }
 
 impl Segments {
-    /// One segment of all the items, with no offsets in memory. Only [`Picks::for_each_of_block`]
-    /// reads it.
+    /// One segment of all the items, with no offsets in memory. Only [`Picks`] can read it.
     pub fn whole(items: u64) -> Self {
         let none = Offsets {
             address: 0,
@@ -76,6 +75,16 @@ impl Segments {
             count: 1,
             items,
         }
+    }
+
+    /// The offsets, if they are CSR offsets of 32 bits that can be taken as unsigned. A negative one
+    /// must still read as past the end.
+    #[inline(always)]
+    pub fn as_narrow_csr(self) -> Option<Global<u32>> {
+        let Self { begins, ends, .. } = self;
+        let is_csr = !begins.is_wide && !ends.is_wide && ends.address == begins.address + 4;
+        let fits = !(begins.is_signed || ends.is_signed) || self.items <= i32::MAX as u64;
+        (is_csr && fits).then_some(Global::new(begins.address, self.count + 1))
     }
 
     /// Segment number `index`.
@@ -139,10 +148,15 @@ impl Picks {
     /// The segment at a place in the list, or an empty one from `end` on.
     #[inline(always)]
     pub fn segment_or_empty(self, place: u64, end: u64) -> Segment {
-        if place < end {
-            self.segments.get(self.number(place))
-        } else {
+        if place >= end {
             Segment::EMPTY
+        } else if self.segments.begins.address == 0 {
+            Segment {
+                begin: 0,
+                end: self.segments.items,
+            }
+        } else {
+            self.segments.get(self.number(place))
         }
     }
 
@@ -152,16 +166,46 @@ impl Picks {
         let places = self.places();
         let mut place = places.start + u64::from(block::index());
         while place < places.end {
-            let is_whole = self.segments.begins.address == 0;
-            visit(if is_whole {
-                Segment {
-                    begin: 0,
-                    end: self.segments.items,
-                }
-            } else {
-                self.segments.get(self.number(place))
-            });
+            visit(self.segment_or_empty(place, places.end));
             place += u64::from(grid::blocks());
         }
+    }
+}
+
+/// Segments that one kernel leaves for another.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SegmentList {
+    /// Room for their first items.
+    pub begins: GlobalMut<u64>,
+    /// Room for the items after their last.
+    pub ends: GlobalMut<u64>,
+    /// Zeroed. Their number.
+    pub count: GlobalMut<u64>,
+}
+
+impl SegmentList {
+    /// Has one thread add a segment.
+    #[inline(always)]
+    pub fn push(self, segment: Segment) {
+        let place = self.count.fetch_add(0, 1);
+        self.begins.write(place, segment.begin);
+        self.ends.write(place, segment.end);
+    }
+
+    /// All that will have been added, in a buffer of `items`.
+    pub fn picks(self, items: u64) -> Picks {
+        let offsets = |list: GlobalMut<u64>| Offsets {
+            address: list.address_of(0),
+            is_wide: true,
+            is_signed: false,
+        };
+        let segments = Segments {
+            begins: offsets(self.begins),
+            ends: offsets(self.ends),
+            count: self.begins.len(),
+            items,
+        };
+        Picks::leading(segments, self.count.read_only())
     }
 }

@@ -70,7 +70,7 @@ impl<K: Key, V: Item> Kernel for RadixSort<K, V> {
 impl<K: Key, V: Item> RadixSort<K, V> {
     /// The most pairs that a thread holds.
     pub const ROWS: u32 = match size_of::<K>() + size_of::<V>() {
-        4 => 24,
+        4 => 16,
         8 => 12,
         _ => 8,
     };
@@ -104,7 +104,7 @@ impl<K: Key, V: Item> RadixSort<K, V> {
     #[inline(always)]
     fn sort_in_shared(self, buffers: Buffers<K, V>, memory: Memory<K, V>) {
         let (input, sorter) = (buffers.input, memory.sorter);
-        let rows = Rows::new(input.keys.len() as u32, Self::ROWS);
+        let rows = Rows::new(input.keys.len() as u32, Self::ROWS).trimmed();
         let first = self.order.encode(input.keys.read(0));
         let mut values = rows.load(input.values.read_only(), V::zeroed());
         let mut keys = rows.load_keys(input.keys.read_only(), self.order);
@@ -148,7 +148,7 @@ impl<K: Key, V: Item> RadixSort<K, V> {
             if places.count_ones() > 1 {
                 places &= places - 1;
             }
-            block::sync();
+            // The next pass has a barrier before it loads a key.
         }
     }
 

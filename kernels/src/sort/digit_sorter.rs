@@ -84,12 +84,15 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
     /// Visits each warp's cursor and count for a digit value, four loads at a time.
     #[inline(always)]
     fn for_each_warp(self, value: u32, mut visit: impl FnMut(Shared<u32>, u32)) {
-        for four in 0..block::size() / (4 * LANES) {
+        let mut four = 0;
+        while four < block::size() / (4 * LANES) {
             let cursor = |warp: usize| self.cursors.skip((4 * four + warp as u32) * RADIX + value);
             let counts: [u32; 4] = core::array::from_fn(|warp| cursor(warp).read(0));
             for (warp, &count) in counts.iter().enumerate() {
                 visit(cursor(warp), count);
             }
+            // Hidden from the compiler, which would write the loop out for the largest block.
+            four = thread::settle(four + 1);
         }
     }
 

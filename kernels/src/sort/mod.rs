@@ -9,15 +9,20 @@
 //! ```
 //!
 //! Each pass reads and writes every key, so the ceiling is one copy per pass. The tuned rung is
-//! [`onesweep`], and [`top_digits`] where whole keys are sorted without values.
+//! [`onesweep`], and for many whole keys [`top_digits`], or [`counting`] if they have few values.
 //!
 //! Kernels see keys as `u32` or `u64`, and an [`Order`](key::Order) maps the other types onto those.
 
+pub mod bin_sorter;
 pub mod columns;
+pub mod counters;
+pub mod counting;
 pub mod digit_sorter;
 pub mod key;
 pub mod naive;
+pub mod network;
 pub mod onesweep;
+pub mod outbox;
 pub mod runs;
 pub mod shared;
 pub mod spread;

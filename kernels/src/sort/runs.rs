@@ -1,12 +1,12 @@
 //! Runs of keys that are each sorted by themselves, by many blocks at once.
 
 use bytemuck::{Pod, Zeroable};
-use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, GlobalMut, Shared, block, thread};
+use warpladder_device::{Global, GlobalMut, block, thread};
 
 use super::key::{Key, Order};
 use super::tile::for_each_held;
+use crate::segsort::segments::Segment;
 
 /// A run of keys, and the tiles that it is cut into. Tiles are numbered across all runs.
 #[repr(C, align(16))]
@@ -52,9 +52,6 @@ pub struct Runs {
 }
 
 impl Runs {
-    /// The most runs that one block can [list](Self::list).
-    pub const MOST: u32 = 1024;
-
     /// One run of `len` keys.
     pub fn whole(len: u64, tile_len: u32) -> Self {
         let (table, count) = (GlobalMut::EMPTY, GlobalMut::EMPTY);
@@ -92,31 +89,19 @@ impl Runs {
         self.tile_len
     }
 
-    /// Lists `count` runs, of which thread `t` gives number `t`. A whole block of [`Self::MOST`]
-    /// threads calls it.
+    /// Has one thread list a run that is not empty.
     #[inline(always)]
-    pub fn list(self, count: u32, start: u64, end: u64, slots: Shared<u64>) {
-        let t = thread::index();
-        let tiles = if t < count {
-            (end - start).div_ceil(self.tile_len.into())
-        } else {
-            0
+    pub fn push(self, run: Segment) {
+        // One word counts the tiles above the runs, so that both are numbered in the same order.
+        let tiles = run.items().div_ceil(self.tile_len.into());
+        let before = self.count.fetch_add(0, tiles << 32 | 1);
+        let run = Run {
+            start: run.begin,
+            end: run.end,
+            first_tile: before >> 32,
+            end_tile: (before >> 32) + tiles,
         };
-        let first_tile = block::exclusive_scan::<Sum<u64>>(tiles, Self::MOST / LANES, slots).before;
-        if t < count {
-            self.table.write(
-                t.into(),
-                Run {
-                    start,
-                    end,
-                    first_tile,
-                    end_tile: first_tile + tiles,
-                },
-            );
-        }
-        if t == 0 {
-            self.count.write(0, count.into());
-        }
+        self.table.write(before & u64::from(u32::MAX), run);
     }
 
     /// The number of runs.

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 use warpladder_device::Operator;
+use warpladder_device::math::scale;
 
 use super::key::Key;
 
@@ -25,10 +26,10 @@ unsafe impl Zeroable for Spread {}
 unsafe impl Pod for Spread {}
 
 impl Spread {
-    /// The most bins.
-    pub const MOST_BINS: u32 = 1 << 16;
+    /// The bits in the number of a bin of [`positions`](Self::positions).
+    pub const POSITION_BITS: u32 = 31;
 
-    /// `least` must be less than `greatest`.
+    /// Up to 2^16 `bins`. `least` must be less than `greatest`.
     #[inline(always)]
     pub fn new<K: Key>(least: K, greatest: K, bins: u32) -> Self {
         let width = greatest - least;
@@ -43,17 +44,32 @@ impl Spread {
         }
     }
 
-    /// Whether it was made by [`new`](Self::new), and is not just zeroed memory.
+    /// Bins so many that a key's bin is as good as its position in the range.
     #[inline(always)]
-    pub fn is_set(self) -> bool {
-        self.scale != 0
+    pub fn positions<K: Key>(least: K, greatest: K) -> Self {
+        let coarse = Self::new(least, greatest, 1 << 16);
+        Self {
+            scale: coarse.scale << (Self::POSITION_BITS - 16),
+            ..coarse
+        }
+    }
+
+    /// [`positions`](Self::positions) in a range that is widened to round numbers, so that a round
+    /// position is a round key. Floats are twice as dense on one side of such a key as on the other.
+    #[inline(always)]
+    pub fn round_positions<K: Key>(least: K, greatest: K) -> Self {
+        let low_bits = u64::MAX >> (greatest - least).into().leading_zeros() >> 8;
+        Self {
+            scale: 1 << Self::POSITION_BITS,
+            ..Self::new(K::truncate(least.into() & !low_bits), greatest, 1)
+        }
     }
 
     /// The bin of a key within the range. A greater key never has a lower bin.
     #[inline(always)]
     pub fn bin<K: Key>(self, key: K) -> u32 {
         let stretched = (key - K::truncate(self.least)) * K::truncate(self.stretch);
-        ((u64::from(top_word(stretched)) * u64::from(self.scale as u32)) >> 32) as u32
+        scale(top_word(stretched), self.scale as u32)
     }
 
     /// The bin of any key: one outside the range goes to the nearer end.

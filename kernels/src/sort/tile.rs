@@ -11,6 +11,32 @@ pub const ROW_GROUP: u32 = 4;
 /// One item for each row. The rows that a kernel never uses take no registers.
 pub type Column<T> = [T; 32];
 
+/// A number of 16 bits for each row, two to a register.
+#[derive(Clone, Copy)]
+pub struct ShortColumn([u32; 16]);
+
+impl ShortColumn {
+    /// All zeros.
+    pub const EMPTY: Self = Self([0; _]);
+
+    /// Sets the number of a row. The rows are set in order.
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, number: u32) {
+        let pair = &mut self.0[row / 2];
+        *pair = if row.is_multiple_of(2) {
+            number
+        } else {
+            thread::settle(*pair + (number << 16))
+        };
+    }
+
+    /// The number of a row.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> u32 {
+        (self.0[row / 2] >> (row % 2 * 16)) & 0xFFFF
+    }
+}
+
 /// How a tile is dealt out: each warp holds an unbroken share, one row of 32 items after another.
 #[derive(Clone, Copy)]
 pub struct Rows {
@@ -35,6 +61,49 @@ impl Rows {
             len,
             first: t / LANES * used * LANES + t % LANES,
         }
+    }
+
+    /// The same, but the last warps leave out the groups of rows that are all padding.
+    #[inline(always)]
+    pub fn trimmed(self) -> Self {
+        let needed = self.in_warp().div_ceil(LANES * ROW_GROUP) * ROW_GROUP;
+        Self {
+            used: needed,
+            ..self
+        }
+    }
+
+    /// The items that this warp holds.
+    #[inline(always)]
+    fn in_warp(self) -> u32 {
+        self.len
+            .saturating_sub(self.first / LANES * LANES)
+            .min(self.used * LANES)
+    }
+
+    /// All of the `most` rows, so that only the last warps go short and no row needs a branch.
+    #[inline(always)]
+    pub fn all(len: u32, most: u32) -> Self {
+        let t = thread::index_afresh();
+        Self {
+            most,
+            used: most,
+            len,
+            first: t / LANES * most * LANES + t % LANES,
+        }
+    }
+
+    /// The items in the tile.
+    #[inline(always)]
+    #[expect(clippy::len_without_is_empty, reason = "a tile is not a collection")]
+    pub fn len(self) -> u32 {
+        self.len
+    }
+
+    /// Whether any thread of this warp has an item.
+    #[inline(always)]
+    pub fn warp_holds_any(self) -> bool {
+        self.first / LANES * LANES < self.len
     }
 
     /// The place in the tile of this thread's item in row 0.
@@ -64,15 +133,24 @@ impl Rows {
     /// Visits the rows in which this thread has an item.
     #[inline(always)]
     pub fn for_each_held(self, mut visit: impl FnMut(usize)) {
-        // A bounds check on each row would keep the rows from overlapping.
-        if (self.first / LANES + self.used) * LANES <= self.len {
-            self.for_each(visit);
-        } else {
-            self.for_each(|row| {
-                if self.holds(row) {
-                    visit(row);
-                }
-            });
+        self.for_each_group(|first_row, is_full| {
+            let holds = |k: usize| is_full || self.holds(first_row + k);
+            for_each_held::<{ ROW_GROUP as usize }>(holds, |k| visit(first_row + k));
+        });
+    }
+
+    /// Visits the first row of each group in which this warp has items, and says if it is full.
+    /// Only one group of a tile is not, and only that needs the checks that keep rows from overlapping.
+    #[inline(always)]
+    fn for_each_group(self, mut visit: impl FnMut(usize, bool)) {
+        let in_warp = self.in_warp();
+        for group in 0..self.most / ROW_GROUP {
+            let first_row = group * ROW_GROUP;
+            if (first_row + ROW_GROUP) * LANES <= in_warp {
+                visit(first_row as usize, true);
+            } else if first_row * LANES < in_warp {
+                visit(first_row as usize, false);
+            }
         }
     }
 
@@ -102,6 +180,25 @@ impl Rows {
         let mut keys = self.load(tile, order.decode(K::MAX));
         self.for_each(|row| keys[row] = order.encode(keys[row]));
         keys
+    }
+
+    /// Puts each of this thread's items at its `place` in a tile in shared memory.
+    #[inline(always)]
+    pub fn scatter<T: Item>(
+        self,
+        column: &Column<T>,
+        tile: Shared<T>,
+        place: impl Fn(usize) -> u32,
+    ) {
+        // A store might change where the next item goes, so a group's places are all found first.
+        self.for_each_group(|first_row, is_full| {
+            let holds = |k: usize| is_full || self.holds(first_row + k);
+            let mut places = [0; ROW_GROUP as usize];
+            for_each_held::<{ ROW_GROUP as usize }>(holds, |k| places[k] = place(first_row + k));
+            for_each_held::<{ ROW_GROUP as usize }>(holds, |k| {
+                tile.write(places[k], column[first_row + k])
+            });
+        });
     }
 
     /// Takes this thread's items from a tile in shared memory.

@@ -82,7 +82,10 @@ pub fn find(ptx: &str) -> Result<BTreeMap<Mutant<'_>, Instances<'_>>> {
     for (number, line) in ptx.lines().enumerate() {
         if let Some(entry) = line.strip_prefix(".visible .entry ") {
             (instance, site) = (entry.split('(').next().unwrap_or(entry), "0");
-        } else if let Some(next) = line.strip_prefix("//@ ") {
+        } else if let Some(next) = line
+            .strip_prefix("//")
+            .filter(|it| it.parse::<u32>().is_ok())
+        {
             site = next;
         }
         let losses = Loss::ALL
@@ -171,8 +174,8 @@ mod tests {
 
     #[test]
     fn unrolled_copies_and_instances_are_one_mutant() -> Result<()> {
-        let ptx = ".visible .entry fold_sum_u32(\n//@ 2\nbar.sync 0;\nbar.sync 0;\n//@ 3\nbar.sync 0;\n\
-                   .visible .entry fold_max_f64(\n//@ 2\nbar.sync 0;\n\
+        let ptx = ".visible .entry fold_sum_u32(\n//2\nbar.sync 0;\nbar.sync 0;\n//3\nbar.sync 0;\n\
+                   .visible .entry fold_max_f64(\n//2\nbar.sync 0;\n\
                    //@file 1 a.rs\n//@site 1 1:5:1\n//@site 2 1:9:1 1\n//@site 3 1:9:1\n";
         let mutants = find(ptx)?;
         assert_eq!(mutants.len(), 2);

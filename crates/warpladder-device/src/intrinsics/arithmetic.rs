@@ -6,6 +6,7 @@ llvm_intrinsics! {
     fn sqrt_f32(a: f32) -> f32 = "llvm.sqrt.f32";
     fn sqrt_f64(a: f64) -> f64 = "llvm.sqrt.f64";
     fn sqrt_approximate(a: f32) -> f32 = "llvm.nvvm.sqrt.approx.ftz.f";
+    fn high_product(a: u32, b: u32) -> u32 = "llvm.nvvm.mulhi.ui";
 }
 
 instructions! {

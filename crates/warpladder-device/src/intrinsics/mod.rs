@@ -58,7 +58,7 @@ macro_rules! llvm_intrinsics {
                     #[link_name = $link]
                     fn intrinsic($($input: $type),*) $(-> $result)?;
                 }
-                // SAFETY: the signature is LLVM's, and the intrinsic touches no memory.
+                // SAFETY: the signature is LLVM's, and the intrinsic follows no pointer.
                 unsafe { intrinsic($($input),*) }
             }
         }

@@ -24,9 +24,15 @@ instructions! {
 }
 
 // Left to itself, LLVM spends six instructions on each bit of `warp::match_bits`. With these it
-// takes three, because one predicate serves both the ballot and the `not`.
+// takes two and a half, because one predicate serves both the ballot and the `not`.
 instructions! {
     fn and(word: reg32, mask: reg32) -> (flag: reg32) = "and.b32 {flag}, {word}, {mask};";
+    fn and_of_three(a: reg32, b: reg32, c: reg32) -> (all: reg32) = "lop3.b32 {all}, {a}, {b}, {c}, 0x80;";
     fn not_if_zero(word: reg32, flag: reg32) -> (result: reg32) =
         "{{ .reg .pred p; setp.eq.u32 p, {flag}, 0; mov.b32 {result}, {word}; @p not.b32 {result}, {result}; }}";
+}
+
+// `ilog2` would be a count of leading zeros, which is this and two subtractions.
+instructions! {
+    fn highest_bit(mask: reg32) -> (bit: reg32) = "bfind.u32 {bit}, {mask};";
 }

@@ -54,8 +54,8 @@ impl<T: Item> Shared<T> {
         shared::store(self.address_of(index), item_width::<T>(), &[item]);
     }
 
-    /// Fills `items` from `index` on with the widest loads that divide them. `index` must be a
-    /// multiple of their number, and that a constant.
+    /// Fills `items` from `index` on with the widest loads that divide them. Their number must be
+    /// a constant, and divide `index` plus whatever was [skipped](Self::skip).
     #[inline(always)]
     pub fn read_vector(self, index: u32, items: &mut [T]) {
         shared::load(

@@ -28,7 +28,7 @@ pub(super) struct Lexer<'a> {
     pub token: Token<'a>,
     /// The line that `token` is on.
     pub line: u32,
-    /// The last `//@ N` comment before `token`.
+    /// The last `//N` comment before `token`.
     pub site: u32,
 }
 
@@ -106,8 +106,10 @@ impl<'a> Lexer<'a> {
                 [b' ' | b'\t' | b'\r', ..] => self.at += 1,
                 [b'/', b'/' | b'*', ..] => {
                     let comment = &self.text[self.at..self.comment_end(self.at)];
-                    if let Some(site) = comment.strip_prefix("//@ ") {
-                        self.site = site.trim().parse().unwrap_or(0);
+                    if let Some(Ok(site)) =
+                        comment.strip_prefix("//").map(|it| it.trim_end().parse())
+                    {
+                        self.site = site;
                     } else if comment.starts_with("/*") {
                         self.line += comment.matches('\n').count() as u32;
                     }

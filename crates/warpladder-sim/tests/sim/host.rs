@@ -111,7 +111,7 @@ const SITES: &str = "
 
 #[test]
 fn a_report_shows_the_authors_lines_and_folds_repeats() {
-    let body = "//@ 3\nst.shared.u32 [%cell], %t;\n//@ 5\nld.shared.u32 %r0, [%tile];";
+    let body = "//3\nst.shared.u32 [%cell], %t;\n//5\nld.shared.u32 %r0, [%tile];";
     let Err(Error::Fault(report)) =
         run_ptx(Config::default().seed(5), [1, 32], &(kernel(body) + SITES))
     else {
@@ -218,7 +218,7 @@ fn a_modules_variables_keep_their_values_between_launches() -> Result<(), Error>
 
 #[test]
 fn an_array_from_inline_assembly_is_named_by_its_source_line() {
-    let body = "//@ 3\n{ .shared .align 4 .b8 storage[8]; mov.u32 %r0, storage; }\n//@ 5\nst.shared.u32 [%r0+8], 1;";
+    let body = "//3\n{ .shared .align 4 .b8 storage[8]; mov.u32 %r0, storage; }\n//5\nst.shared.u32 [%r0+8], 1;";
     let Err(Error::Fault(report)) = run_ptx(Config::default(), [1, 1], &(kernel(body) + SITES))
     else {
         panic!("no fault")

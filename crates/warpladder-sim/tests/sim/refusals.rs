@@ -74,7 +74,7 @@ fn text_that_is_not_whole_ptx_is_refused() {
 
 #[test]
 fn a_byte_order_mark_and_windows_line_ends_change_nothing() {
-    let clean = kernel("//@ 1\nmov.u32 %v, %t;") + "\n//@file 1 a.rs\n//@site 1 1:7:1\n";
+    let clean = kernel("//1\nmov.u32 %v, %t;") + "\n//@file 1 a.rs\n//@site 1 1:7:1\n";
     let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     let [clean, saved] =
         [clean, saved].map(|ptx| run_ptx(Config::default(), [1, 32], &ptx).unwrap());

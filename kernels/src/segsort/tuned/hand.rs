@@ -4,8 +4,8 @@ use core::marker::PhantomData;
 
 use warpladder_device::{Item, warp};
 
-use super::network::{self, WIDTH};
 use crate::sort::key::Key;
+use crate::sort::network::{self, WIDTH};
 
 /// A key, and the slot that it came from. The slot breaks ties, which makes a network stable, and
 /// it finds the key's value afterwards. Without values it is never read, and the compiler drops it.

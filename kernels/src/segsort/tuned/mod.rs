@@ -4,18 +4,15 @@
 //! | --- | --- | --- |
 //! | up to 16 | a thread | a sorting network in registers |
 //! | up to 256, or 512 with values | 2 to 32 lanes | that network, then bitonic merges by shuffles |
-//! | up to 16,384, without values | a block | one scatter into tiny bins, then networks |
-//! | up to a thousandth of the input | a block | the radix sort of `shared` |
+//! | up to 16,384, or 32,768 lone 32-bit keys | a block | one scatter into tiny bins, then networks |
+//! | up to some millions | many blocks | one cut by the top digits, then a block for each bucket |
 //! | more | many blocks | onesweep |
 
 mod block;
 mod hand;
-mod huge;
-mod network;
 mod thread;
 mod warp;
 
 pub use block::BlockSort;
-pub use huge::ListHuge;
 pub use thread::ThreadSort;
 pub use warp::WarpSort;

@@ -7,10 +7,10 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Item, Kernel, SharedArena, grid};
 
 use super::hand::Hand;
-use super::network::WIDTH;
 use crate::segsort::segments::{Picks, Segment};
 use crate::sort::columns::{Columns, Stage};
 use crate::sort::key::{Key, Order};
+use crate::sort::network::WIDTH;
 
 const WARPS: u32 = 4;
 const PER_WARP: u32 = WIDTH as u32 * LANES;

@@ -4,13 +4,13 @@
 //! come in as coalesced rows, and turn in shared memory so that each lane holds 16 neighbours.
 
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Item, Kernel, Shared, SharedArena, block, grid};
+use warpladder_device::{Global, Item, Kernel, Shared, SharedArena, block, grid, thread};
 
 use super::hand::Hand;
-use super::network::WIDTH;
 use crate::segsort::segments::{Segment, Segments};
 use crate::sort::columns::{Columns, Stage};
 use crate::sort::key::{Key, Order};
+use crate::sort::network::WIDTH;
 
 const WARPS: u32 = 4;
 const ROWS: u32 = WIDTH as u32;
@@ -58,7 +58,8 @@ impl<K: Key, V: Item> Kernel for WarpSort<K, V> {
             stage.skip(warp::index() * ROWS * ROW_STRIDE),
         );
 
-        let mut lanes = (Self::MOST_ITEMS / WIDTH as u64) as u32;
+        // Hidden from the compiler, which would write out the sort for each bin.
+        let mut lanes = thread::settle((Self::MOST_ITEMS / WIDTH as u64) as u32);
         let mut bin_starts = self.bin_starts;
         while lanes > 1 {
             let (per_warp, end) = (

@@ -1,5 +1,6 @@
 //! An NVIDIA GPU as a back end, through `cust`, in the device's primary context.
 
+mod chained;
 mod driver;
 mod queue;
 mod staging;
@@ -13,6 +14,7 @@ use cust::function::FunctionAttribute;
 use cust::module::Module;
 use cust::sys;
 
+use self::chained::Chaining;
 use self::driver::{Current, check, failed};
 use super::{Backend, Queue, StreamOwner, lock};
 use crate::program::Entry;
@@ -27,6 +29,7 @@ pub(crate) struct Cuda {
     kernels: Mutex<HashMap<Entry, Loaded>>,
     context: Context,
     info: DeviceInfo,
+    chaining: Option<Chaining>,
 }
 
 struct Loaded {
@@ -79,12 +82,18 @@ impl Cuda {
         Ok(Self {
             kernels: Mutex::default(),
             context,
+            chaining: Chaining::find(&info),
             info,
         })
     }
 
     fn enter(&self) -> Result<Current> {
         Current::enter(&self.context)
+    }
+
+    /// How to launch a kernel so that it overlaps the one before, if it is to.
+    fn chaining(&self, entry: Entry) -> Option<Chaining> {
+        self.chaining.filter(|_| entry.program.is_chained)
     }
 
     /// The kernel, compiled on first use. The context must be current.
@@ -97,6 +106,10 @@ impl Cuda {
         let name = entry.name();
         let ptx = (entry.program.only(&name).filter(|ptx| !ptx.contains('\0')))
             .ok_or_else(|| Error::InvalidArgument(format!("the program has no kernel `{name}`")))?;
+        let ptx = match self.chaining(entry) {
+            Some(_) => chained::with_wait(&ptx),
+            None => ptx,
+        };
         let module = Module::from_ptx(ptx, &[]).map_err(failed("compile a kernel"))?;
         let function = module
             .get_function(&name)

@@ -133,19 +133,23 @@ impl Queue for CudaQueue {
         // SAFETY: the kernel takes one parameter, these bytes, which the driver copies at once.
         // The caller vouches for what the kernel does with them.
         check("launch a kernel", unsafe {
-            sys::cuLaunchKernel(
-                function,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
-                shared_bytes,
-                stream,
-                arguments,
-                extra,
-            )
+            if let Some(chaining) = self.device.chaining(launch.entry) {
+                chaining.launch(function, launch, stream, arguments)
+            } else {
+                sys::cuLaunchKernel(
+                    function,
+                    blocks,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    shared_bytes,
+                    stream,
+                    arguments,
+                    extra,
+                )
+            }
         })
     }
 

@@ -1,12 +1,11 @@
-//! The launches of the two sorters that give a segment one block. Both sorts use them.
+//! The launches of the radix sort that gives a segment one block. Both sorts use it.
 
 use std::marker::PhantomData;
 
-use warpladder_device::{Global, GlobalMut, Kernel};
-use warpladder_kernels::segsort::segments::{Picks, Segments};
+use warpladder_device::{GlobalMut, Kernel};
+use warpladder_kernels::segsort::segments::{Picks, SegmentList};
 use warpladder_kernels::segsort::shared::RadixSort;
-use warpladder_kernels::segsort::tuned::BlockSort;
-use warpladder_kernels::sort::columns::{Buffers, NoValue};
+use warpladder_kernels::sort::columns::Buffers;
 use warpladder_kernels::sort::key::{BitRange, Key, Order, RADIX};
 use warpladder_kernels::sort::tile::ROW_GROUP;
 
@@ -26,6 +25,17 @@ pub(crate) struct BlockRadix<K, V> {
 impl<K: Key, V: Item> BlockRadix<K, V> {
     pub(crate) fn new(work: &Work<'_>) -> Self {
         Self::fitted(work, work.tuning.block_radix_shape)
+    }
+
+    /// The largest block, which is the quickest where the segments are few and long.
+    pub(crate) fn largest(work: &Work<'_>) -> Self {
+        Self::fitted(
+            work,
+            Shape {
+                threads: u32::MAX,
+                items_per_thread: u32::MAX,
+            },
+        )
     }
 
     /// A block that holds `len` pairs in one tile, if there is one and it is worth using.
@@ -83,79 +93,41 @@ impl<K: Key, V: Item> BlockRadix<K, V> {
     }
 }
 
-/// The faster sorter for keys without values, with the list of the segments that it leaves over.
+/// The segments that the faster sorters give up, for the radix sort to finish.
 #[derive(Clone, Copy)]
-pub(crate) struct KeySorter<K> {
-    left_over: GlobalMut<u64>,
-    left_over_count: GlobalMut<u64>,
-    key: PhantomData<K>,
+pub(crate) struct LeftOver {
+    pub(crate) list: SegmentList,
 }
 
-impl<K: Key> KeySorter<K> {
-    /// Whether the device can run a block of `threads`.
-    pub(crate) fn fits(work: &Work<'_>, threads: u32) -> bool {
-        threads <= BlockSort::<K>::THREADS
-            && BlockSort::<K>::shared_bytes_for(threads) <= work.info.shared_bytes_per_block
-    }
-
+impl LeftOver {
     /// Takes scratch that must be [zeroed](Work::zeroed).
-    pub(crate) fn new(work: &mut Work<'_>, most_segments: u64) -> Self {
-        Self {
-            left_over: work.scratch(most_segments),
-            left_over_count: work.scratch(1),
-            key: PhantomData,
-        }
-    }
-
-    pub(crate) fn launch(
-        self,
-        work: &mut Work<'_>,
-        keys: GlobalMut<K>,
-        picks: Picks,
-        order: Order<K>,
-        threads: u32,
-    ) -> Result<()> {
-        let Self {
-            left_over,
-            left_over_count,
-            ..
-        } = self;
-        let kernel = BlockSort {
-            keys,
-            picks,
-            left_over,
-            left_over_count,
-            order,
-            threads,
+    pub(crate) fn new(work: &mut Work<'_>) -> Self {
+        let list = SegmentList {
+            begins: GlobalMut::EMPTY,
+            ends: GlobalMut::EMPTY,
+            count: work.scratch(1),
         };
-        work.launch_resident(
-            entry::<K, NoValue>(&SEGSORT, "segsort_tuned_block"),
-            left_over.len(),
-            kernel,
-        )
+        Self { list }
     }
 
-    /// Sorts what all the earlier launches left over. `V` has no bytes.
-    pub(crate) fn launch_left_over<V: Item>(
+    pub(crate) fn with_room(mut self, work: &mut Work<'_>, most_segments: u64) -> Self {
+        (self.list.begins, self.list.ends) =
+            (work.scratch(most_segments), work.scratch(most_segments));
+        self
+    }
+
+    /// Sorts what all the earlier launches left over.
+    pub(crate) fn sort<K: Key, V: Item>(
         self,
         work: &mut Work<'_>,
+        sorter: BlockRadix<K, V>,
         buffers: Buffers<K, V>,
-        segments: Segments,
         order: Order<K>,
     ) -> Result<()> {
-        let picks = Picks {
-            segments,
-            list: self.left_over.read_only(),
-            first: Global::EMPTY,
-            end: self.left_over_count.read_only(),
-        };
-        BlockRadix::new(work).launch(
-            work,
-            buffers,
-            picks,
-            self.left_over.len(),
-            order,
-            BitRange::all::<K>(),
-        )
+        let (picks, most) = (
+            self.list.picks(buffers.output.keys.len()),
+            self.list.begins.len(),
+        );
+        sorter.launch(work, buffers, picks, most, order, BitRange::all::<K>())
     }
 }

@@ -4,8 +4,9 @@ mod bins;
 mod block_sorters;
 mod launches;
 pub(crate) mod segments;
+mod tuned;
 
-pub(crate) use block_sorters::{BlockRadix, KeySorter};
+pub(crate) use block_sorters::{BlockRadix, LeftOver};
 use warpladder_device::GlobalMut;
 use warpladder_kernels::segsort::binning::BINS;
 use warpladder_kernels::sort::columns::{Columns, NoValue};
@@ -16,7 +17,7 @@ use self::segments::{Offset, Segments};
 use super::sort::key::{columns, order};
 use crate::{Error, Item, Program, Result, SliceMut, SortKey, Stream, Variant};
 
-static SEGSORT: Program = Program::new(include_str!("../../../ptx/segsort.ptx"));
+pub(crate) static SEGSORT: Program = Program::chained(include_str!("../../../ptx/segsort.ptx"));
 
 /// The number of bins that [`Stream::bin_segments`] fills.
 pub const SEGMENT_BINS: usize = BINS as usize;

@@ -1,7 +1,6 @@
 //! The launches of the naive and shared sorts, and the choice among the tuned ones.
 
-use warpladder_device::{Global, GlobalMut};
-use warpladder_kernels::segsort::segments::{Picks, Segments};
+use warpladder_device::GlobalMut;
 use warpladder_kernels::sort::columns::{Buffers, Columns, NoValue};
 use warpladder_kernels::sort::key::{BitRange, Digit, Key, Order};
 use warpladder_kernels::sort::runs::Runs;
@@ -10,7 +9,7 @@ use warpladder_kernels::sort::{naive, shared};
 use super::key::entry;
 use super::onesweep::{Onesweep, onesweep_shape};
 use super::top_digits::TopDigits;
-use super::{SORT, SortMethod};
+use super::{SORT, SortMethod, one_block};
 use crate::op::{self, ReduceOp};
 use crate::primitives::scan::Scanning;
 use crate::primitives::segsort::BlockRadix;
@@ -134,29 +133,15 @@ impl<K: Key, V: Item> Sorting<K, V> {
     }
 
     fn fastest(self, work: &mut Work<'_>) -> Result<()> {
-        if let Some(one_block) = BlockRadix::<K, V>::for_one_tile(work, self.len()) {
-            let everything = Picks::leading(Segments::whole(self.len()), Global::EMPTY);
+        if let Some(radix) = BlockRadix::<K, V>::for_one_tile(work, self.len()) {
             let buffers = self.buffers(work, 0);
-            return one_block.launch(work, buffers, everything, 1, self.order, self.bits);
+            return one_block::launch(work, radix, buffers, self.order, self.bits);
         }
-        let needs_no_stability = size_of::<V>() == 0 && self.bits == BitRange::all::<K>();
-        match TopDigits::for_len(work, self.len()).filter(|_| needs_no_stability) {
+        let has_whole_keys = self.bits == BitRange::all::<K>();
+        match TopDigits::for_len(work, self.len(), self.order).filter(|_| has_whole_keys) {
             Some(top_digits) => {
-                let keys_of = |pairs: Columns<K, V>| Columns {
-                    keys: pairs.keys,
-                    values: GlobalMut::EMPTY,
-                };
-                let Buffers {
-                    input,
-                    output,
-                    spare,
-                } = self.buffers(work, self.len());
-                let buffers = Buffers {
-                    input: keys_of(input),
-                    output: keys_of(output),
-                    spare: keys_of(spare),
-                };
-                top_digits.launch(work, buffers, self.order)
+                let buffers = self.buffers(work, self.len());
+                top_digits.launch(work, buffers)
             }
             None => self.onesweep(work),
         }

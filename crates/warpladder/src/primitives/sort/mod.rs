@@ -1,7 +1,10 @@
 //! Radix sort: its calls and options.
 
+mod counting;
+pub(crate) mod cutting;
 pub(crate) mod key;
 mod launches;
+mod one_block;
 pub(crate) mod onesweep;
 mod top_digits;
 
@@ -17,7 +20,7 @@ use self::key::{Position, SortKey, columns, entry, order};
 use crate::stream::Work;
 use crate::{Error, Item, Program, Result, Slice, SliceMut, Stream, Variant};
 
-static SORT: Program = Program::new(include_str!("../../../ptx/sort.ptx"));
+pub(crate) static SORT: Program = Program::chained(include_str!("../../../ptx/sort.ptx"));
 
 /// How the tuned variant sorts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,211 +1,245 @@
 //! The launches of the sort from the top digits down, with onesweep queued behind as its fallback.
 
-use warpladder_device::Kernel;
-use warpladder_device::warp::LANES;
-use warpladder_kernels::segsort::segments::{Offsets, Picks, Segments};
-use warpladder_kernels::segsort::tuned::BlockSort;
+use std::marker::PhantomData;
+
+use warpladder_device::Global;
+use warpladder_kernels::segsort::segments::{Picks, Segments};
 use warpladder_kernels::sort::columns::{Buffers, NoValue};
-use warpladder_kernels::sort::key::{BitRange, Key, Order, RADIX};
+use warpladder_kernels::sort::key::{BitRange, Key, Order};
 use warpladder_kernels::sort::runs::Runs;
-use warpladder_kernels::sort::spread::Spread;
-use warpladder_kernels::sort::top_digits::{CountBuckets, Partition, Plan, Survey};
+use warpladder_kernels::sort::top_digits::{Curve, CutTiles, Cuts, Fallback, OpenGroups, Survey};
 
 use super::SORT;
+use super::counting::Counting;
+use super::cutting::{Buckets, CutSize, launch_cut, most_usual_len};
 use super::key::entry;
+use super::one_block::may_be_even;
 use super::onesweep::{Onesweep, onesweep_shape};
-use crate::Result;
-use crate::primitives::segsort::KeySorter;
+use crate::primitives::segsort::{BlockRadix, LeftOver};
 use crate::program::Entry;
 use crate::stream::Work;
+use crate::{Item, Result};
 
 /// One bucket may hold this fraction of the keys before its block would finish long after the rest.
-const LARGEST_BUCKET_SHARE: u32 = 1024;
+const LARGEST_BUCKET_SHARE: u64 = 1024;
 
-const PARTITION_THREADS_PER_PART: u32 = 4;
+/// However few the keys, it may hold this many times what the usual block sorts.
+const LARGEST_BUCKET_RATIO: u32 = 4;
 
-/// How an input is cut into groups of buckets.
+/// A group may be this many times the average.
+const LARGEST_GROUP_RATIO: u32 = 4;
+
+const KEYS_PER_SAMPLE: u64 = 1024;
+
+/// How an input is cut.
 #[derive(Clone, Copy)]
-pub(super) struct TopDigits<K> {
-    len: u32,
-    groups: u32,
-    /// log2 of the buckets in a group.
-    group_bits: u32,
-    /// The threads that sort a bucket.
-    bucket_threads: u32,
-    key: std::marker::PhantomData<K>,
+pub(super) struct TopDigits<K, V> {
+    /// The cut into groups, unless one cut is enough.
+    groups: Option<CutSize>,
+    buckets: CutSize,
+    order: Order<K>,
+    value: PhantomData<V>,
 }
 
-impl<K: Key> TopDigits<K> {
+impl<K: Key, V: Item> TopDigits<K, V> {
     /// `None` if there are too few keys to gain, or too many for the buckets to fit in blocks.
-    pub(super) fn for_len(work: &Work<'_>, len: u64) -> Option<Self> {
-        let len = i32::try_from(len)
+    pub(super) fn for_len(work: &Work<'_>, len: u64, order: Order<K>) -> Option<Self> {
+        let short_len = i32::try_from(len)
             .ok()
             .map(i32::cast_unsigned)
             .filter(|&len| len >= work.tuning.top_digits_from_len)?;
-        let countable = work.info.shared_bytes_per_block / CountBuckets::<K>::BYTES_PER_BUCKET;
-        let most_buckets = (1u32 << countable.ilog2()).min(Spread::MOST_BINS);
-        let buckets = len.div_ceil(work.tuning.bucket_len).clamp(1, most_buckets);
-        let group_bits = buckets.next_power_of_two().ilog2().div_ceil(2).max(2);
-        let groups = buckets.div_ceil(1 << group_bits);
+        let mut buckets = CutSize::of_runs::<K, V>(work, len, 1);
+        let is_one_cut = short_len <= buckets.longest_run::<K, V>(work);
+        if is_one_cut && !may_be_even::<K, V>(order) {
+            return None;
+        }
+        let groups = if is_one_cut {
+            1
+        } else {
+            ((short_len.div_ceil(buckets.part_len) - 1).isqrt() + 1).min(buckets.most_parts)
+        };
+        if is_one_cut {
+            // Two buckets for each multiprocessor. For 2^20 keys on an H100 that took 0.042 ms against 0.047.
+            buckets.part_len = buckets
+                .part_len
+                .min(short_len.div_ceil(2 * work.info.multiprocessors));
+        }
+        let group_len = short_len.div_ceil(groups);
+        buckets.part_len = buckets.part_len.max(group_len.div_ceil(buckets.most_parts));
+        if buckets.part_len > most_usual_len::<K, V>(work) {
+            return None;
+        }
 
-        let roomy =
-            len.div_ceil(groups << group_bits) * (100 + work.tuning.bucket_slack_percent) / 100;
-        let bucket_threads = roomy
-            .div_ceil(BlockSort::<K>::KEYS_PER_THREAD)
-            .next_multiple_of(LANES);
-        KeySorter::<K>::fits(work, bucket_threads).then_some(Self {
-            len,
-            groups,
-            group_bits,
-            bucket_threads,
-            key: std::marker::PhantomData,
+        let first = CutSize {
+            part_len: group_len,
+            most_parts: groups,
+            ..buckets
+        };
+        if !is_one_cut {
+            let tiles_in_group = LARGEST_GROUP_RATIO * group_len.div_ceil(buckets.tile_len);
+            buckets.most_runs = groups.into();
+            buckets.most_jobs = (groups * tiles_in_group.min(OpenGroups::MOST_TILES)).into();
+        }
+        Some(Self {
+            groups: (!is_one_cut).then_some(first),
+            buckets,
+            order,
+            value: PhantomData,
         })
     }
 
-    /// A tile writes one run of keys to each part, and every run costs a read of the sector that it
-    /// starts in. So more parts call for larger tiles; with fewer, more blocks overlap better.
-    fn partition_tile_len(self, work: &Work<'_>) -> u32 {
-        let threads = (PARTITION_THREADS_PER_PART << self.group_bits)
-            .clamp(RADIX, work.tuning.partition_threads);
-        let mut tile_len = threads * Partition::<K>::ROWS;
-        while Partition::<K>::shared_bytes_for(tile_len) > work.info.shared_bytes_per_block {
-            tile_len /= 2;
-        }
-        tile_len
+    pub(super) fn launch(self, work: &mut Work<'_>, buffers: Buffers<K, V>) -> Result<()> {
+        let (left_over, onesweep) = match self.groups {
+            None => self.launch_one_cut(work, buffers)?,
+            Some(groups) => self.launch_two_cuts(work, buffers, groups)?,
+        };
+        let in_place = Buffers {
+            input: buffers.output,
+            ..buffers
+        };
+        left_over.sort(work, BlockRadix::largest(work), in_place, self.order)?;
+        onesweep.launch(work, buffers, self.order, BitRange::all::<K>())
     }
 
-    pub(super) fn launch(
+    /// Takes the scratch that must be [zeroed](Work::zeroed) for any number of cuts.
+    fn counters(self, work: &mut Work<'_>) -> (Buckets<K, V>, Fallback, LeftOver) {
+        let (len, veto) = (self.buckets.len, work.scratch(self.groups.is_some().into()));
+        let buckets = Buckets::new(work, self.buckets, veto.read_only());
+        let tile_len = onesweep_shape::<K, V>(work, len).items();
+        let fallback = Fallback {
+            runs: Runs::listed(work.scratch(1), work.scratch(1), len, tile_len),
+            veto,
+            len,
+            largest_bucket: (len / LARGEST_BUCKET_SHARE)
+                .max((LARGEST_BUCKET_RATIO * buckets.usual_len()).into()),
+        };
+        (buckets, fallback, LeftOver::new(work))
+    }
+
+    fn onesweep(self, work: &mut Work<'_>, fallback: Fallback) -> Onesweep<K> {
+        Onesweep::new(
+            work,
+            fallback.runs,
+            onesweep_shape::<K, V>(work, self.buckets.len),
+        )
+    }
+
+    /// So few keys take no longer to sort than the launches take to enqueue, so this saves what it can.
+    fn launch_one_cut(
         self,
         work: &mut Work<'_>,
-        buffers: Buffers<K, NoValue>,
-        order: Order<K>,
-    ) -> Result<()> {
-        let Self {
-            len,
-            groups,
-            group_bits,
-            bucket_threads,
-            ..
-        } = self;
-        let (wide_len, buckets) = (u64::from(len), groups << group_bits);
-        let step = |name| entry::<K, NoValue>(&SORT, name);
-        let tile_len = self.partition_tile_len(work);
-        let fallback_shape = onesweep_shape::<K, NoValue>(work, wide_len);
+        buffers: Buffers<K, V>,
+    ) -> Result<(LeftOver, Onesweep<K>)> {
+        let ((mut buckets, fallback, left_over), onesweep) = work.zeroed(|work| {
+            let counters = self.counters(work);
+            (counters, self.onesweep(work, counters.1))
+        })?;
+        buckets.large = None;
+        let (buckets, left_over) = (
+            buckets.with_tables(work),
+            left_over.with_room(work, self.buckets.all_parts()),
+        );
 
-        let (spread, plan, onesweep, finish) = work.zeroed(|work| {
-            let mut runs = |most: u32, tile_len| {
-                Runs::listed(
-                    work.scratch(most.into()),
-                    work.scratch(1),
-                    wide_len,
-                    tile_len,
-                )
-            };
-            let (whole, groups_listed, fallback) = (
-                runs(1, tile_len),
-                runs(groups, tile_len),
-                runs(1, fallback_shape.items()),
-            );
-            let (spread, bucket_capacity) = (
-                work.scratch(1),
-                bucket_threads * BlockSort::<K>::KEYS_PER_THREAD,
-            );
-            let plan = Plan {
-                spread: spread.read_only(),
-                cursors: work.scratch(buckets.into()),
-                offsets: work.scratch((buckets + 1).into()),
-                group_cursors: work.scratch(groups.into()),
-                buckets_to_sort: work.scratch(1),
-                whole,
-                groups: groups_listed,
-                fallback,
-                len,
-                group_bits,
-                bucket_capacity,
-                largest_bucket: (len / LARGEST_BUCKET_SHARE).max(8 * bucket_capacity),
-            };
+        let everything = Picks::leading(Segments::whole(self.buckets.len), Global::EMPTY);
+        buckets.cut_segments(work, buffers, everything, fallback, self.order)?;
+        buckets.sort(work, buffers, fallback, left_over.list, self.order)?;
+        Ok((left_over, onesweep))
+    }
+
+    fn launch_two_cuts(
+        self,
+        work: &mut Work<'_>,
+        buffers: Buffers<K, V>,
+        groups: CutSize,
+    ) -> Result<(LeftOver, Onesweep<K>)> {
+        let ((buckets, fallback, left_over), first, counting) = work.zeroed(|work| {
             (
-                spread,
-                plan,
-                Onesweep::new(work, fallback, fallback_shape),
-                KeySorter::new(work, buckets.into()),
+                self.counters(work),
+                groups.counters(work, Global::EMPTY),
+                Counting::new::<V>(work, groups.len),
             )
         })?;
+        let left_over = left_over.with_room(work, self.buckets.all_parts());
 
-        let keys = buffers.input.keys.read_only();
-        work.launch(
-            step("sort_tuned_survey"),
-            1,
-            Survey {
-                keys,
-                spread,
-                order,
-                buckets,
-            },
-        )?;
-        let count = CountBuckets {
+        // Onesweep's tables take the place of the cuts', or together they would be too large.
+        work.nested(|work| {
+            let (first, buckets) = (groups.with_tables(work, first), buckets.with_tables(work));
+            self.cut_twice(work, buffers, [first, buckets.cuts], counting, fallback)?;
+            buckets.sort(work, buffers, fallback, left_over.list, self.order)
+        })?;
+        Ok((
+            left_over,
+            work.zeroed(|work| self.onesweep(work, fallback))?,
+        ))
+    }
+
+    /// Leaves the buckets' strands in the spare buffer, unless the survey chooses another sort.
+    fn cut_twice(
+        self,
+        work: &mut Work<'_>,
+        buffers: Buffers<K, V>,
+        [first, second]: [Cuts; 2],
+        counting: Counting,
+        fallback: Fallback,
+    ) -> Result<()> {
+        let (keys, order) = (buffers.input.keys.read_only(), self.order);
+        let samples =
+            (keys.len() / KEYS_PER_SAMPLE).max(keys.len().min(work.tuning.fewest_samples.into()));
+        let samples = 1
+            << samples
+                .clamp(
+                    Survey::<K>::FEWEST_SAMPLES.into(),
+                    Survey::<K>::MOST_SAMPLES.into(),
+                )
+                .ilog2();
+        let survey = Survey {
             keys,
-            spread: plan.spread,
-            counts: plan.cursors,
+            samples: work.scratch(samples),
+            control: work.control(0),
+            window: counting.window,
+            cuts: first,
+            curve: work.scratch(Curve::HEIGHTS.into()),
+            fallback,
             order,
+            has_values: size_of::<V>() > 0,
+            countable: counting.most_values(),
+            samples_in_largest_bucket: (fallback.largest_bucket * samples).div_ceil(keys.len())
+                as u32,
         };
-        work.launch_resident(
-            step("sort_tuned_count"),
-            wide_len.div_ceil(count.threads().into()),
-            count,
+        work.launch_threads(
+            entry::<K, NoValue>(&SORT, "sort_tuned_survey"),
+            samples,
+            survey,
         )?;
-        work.launch(Entry::new(&SORT, "sort_tuned_plan", ""), 1, plan)?;
+        counting.launch(work, keys, buffers.output.keys, fallback, order)?;
 
-        let into_groups = Partition {
-            from: keys,
-            to: buffers.spare.keys,
-            runs: plan.whole,
-            spread: plan.spread,
-            cursors: plan.group_cursors,
+        let into_groups = CutTiles {
+            from: buffers.input,
+            from_edges: Global::EMPTY,
+            to: buffers.output,
+            cuts: first,
+            curve: survey.curve.read_only(),
             order,
-            shift: group_bits,
-            part_bits: RADIX.ilog2(),
         };
-        let into_buckets = Partition {
-            from: buffers.spare.keys.read_only(),
-            to: buffers.output.keys,
-            runs: plan.groups,
-            cursors: plan.cursors,
-            shift: 0,
-            part_bits: group_bits,
+        launch_cut(work, into_groups)?;
+        let groups = first.parts(keys.len() as u32);
+        let open = OpenGroups {
+            first,
+            second,
+            fallback,
+        };
+        work.launch(
+            Entry::new(&SORT, "sort_tuned_groups", ""),
+            groups.into(),
+            open,
+        )?;
+        let into_buckets = CutTiles {
+            from: buffers.output,
+            from_edges: first.edges.read_only(),
+            to: buffers.spare,
+            cuts: second,
             ..into_groups
         };
-        for partition in [into_groups, into_buckets] {
-            work.launch_resident(
-                step("sort_tuned_partition"),
-                partition.runs.most_tiles(),
-                partition,
-            )?;
-        }
-
-        let from = |first| Offsets {
-            address: plan.offsets.address_of(first),
-            is_wide: false,
-            is_signed: false,
-        };
-        let segments = Segments {
-            begins: from(0),
-            ends: from(1),
-            count: buckets.into(),
-            items: wide_len,
-        };
-        let picks = Picks::leading(segments, plan.buckets_to_sort.read_only());
-        finish.launch(work, buffers.output.keys, picks, order, bucket_threads)?;
-        finish.launch_left_over(
-            work,
-            Buffers {
-                input: buffers.output,
-                ..buffers
-            },
-            segments,
-            order,
-        )?;
-
-        onesweep.launch(work, buffers, order, BitRange::all::<K>())
+        launch_cut(work, into_buckets)
     }
 }

@@ -11,9 +11,9 @@ use crate::harness::{Machine, Outcome, Rig, settings};
 /// More segments than one multiprocessor has blocks, so that each block meets both kinds.
 const EACH_KIND: u32 = 12;
 
-/// Sorts pairs by the shared variant, or keys alone by the tuned one.
 fn sort<K: Key + From<u32>, V: Key>(
     variant: Variant,
+    has_values: bool,
     constant_len: u32,
     mixed_len: u32,
 ) -> Outcome {
@@ -42,9 +42,8 @@ fn sort<K: Key + From<u32>, V: Key>(
         Segments::host_csr(&offsets),
         SegmentSortOptions::new().variant(variant),
     );
-    let path = if variant == Variant::Tuned {
+    if !has_values {
         rig.sort_segments(placed.0.slice_mut(), segments, options)?;
-        Path::KeysInBlock
     } else {
         rig.sort_segment_pairs(
             placed.0.slice_mut(),
@@ -55,24 +54,33 @@ fn sort<K: Key + From<u32>, V: Key>(
         placed
             .1
             .must_hold(&gather(&values, &positions), "the values")?;
+    }
+    let path = if variant == Variant::Tuned {
+        Path::BinsInBlock
+    } else {
         Path::RadixThroughGlobal
     };
-    let is_taken = paths::taken(&rig.take_profiles()).contains(&path);
-    assert!(is_taken || settings().gpu.is_some(), "{path} was not taken");
+    paths::assert_among(&paths::taken(&rig.take_profiles()), path);
     placed.0.must_hold(&gather(&keys, &positions), "the keys")
 }
 
 #[test]
 fn the_radix_sorter_goes_on_from_one_longer_than_its_tile() -> Outcome {
     let len = SMALLEST_TILE.items() + 1;
-    sort::<u32, u32>(Variant::Shared, len, 5)?;
-    sort::<u32, u64>(Variant::Shared, len, 5)?;
-    sort::<u64, u32>(Variant::Shared, len, 5)?;
-    sort::<u64, u64>(Variant::Shared, len, 5)
+    sort::<u32, u32>(Variant::Shared, true, len, 5)?;
+    sort::<u32, u64>(Variant::Shared, true, len, 5)?;
+    sort::<u64, u32>(Variant::Shared, true, len, 5)?;
+    sort::<u64, u64>(Variant::Shared, true, len, 5)
 }
 
 #[test]
-fn the_key_sorter_goes_on_from_one() -> Outcome {
-    sort::<u32, u32>(Variant::Tuned, 600, 600)?;
-    sort::<u64, u32>(Variant::Tuned, 600, 600)
+fn the_bin_sorter_goes_on_from_one() -> Outcome {
+    let len = 1100;
+    sort::<u32, u32>(Variant::Tuned, false, len / 2, len / 2)?;
+    sort::<u32, u32>(Variant::Tuned, false, 2 * len, 2 * len)?;
+    sort::<u64, u32>(Variant::Tuned, false, len, len)?;
+    sort::<u32, u32>(Variant::Tuned, true, len, len)?;
+    sort::<u32, u64>(Variant::Tuned, true, len, len)?;
+    sort::<u64, u32>(Variant::Tuned, true, len, len)?;
+    sort::<u64, u64>(Variant::Tuned, true, len, len)
 }

@@ -45,11 +45,7 @@ fn sort_moves_less_data_on_each_rung() -> Outcome {
     assert_own_kernels(&rungs[0], "sort_naive", &["scan_tuned"]);
     assert_own_kernels(&rungs[1], "sort_shared", &["scan_tuned"]);
     assert_own_kernels(&rungs[2], "sort_tuned", &[]);
-    assert_own_kernels(
-        &rungs[3],
-        "sort_tuned",
-        &["segsort_tuned_block", "segsort_shared"],
-    );
+    assert_own_kernels(&rungs[3], "sort_tuned", &["segsort_shared"]);
     assert_eq!(
         (
             onesweep_passes(rungs[2].launches()),

@@ -8,6 +8,7 @@ mod known_answers;
 mod ladder;
 mod paths;
 mod segmented;
+mod top_digits;
 mod whole;
 
 use proptest::prelude::*;
@@ -130,6 +131,10 @@ fn lowered() -> Tuning {
         one_block_up_to_len: 0,
         onesweep_shape: SMALLEST_TILE,
         top_digits_from_len: 1,
+        one_cut_up_to_len: 0,
+        counting_from_len: 1,
+        cut_threads: 64,
+        fewest_samples: 4096,
         bucket_len: 256,
         block_radix_shape: SMALLEST_TILE,
         huge_segment_over_len: 1,
@@ -162,26 +167,40 @@ fn tunings() -> impl Strategy<Value = Tuning> {
         ])
     };
     let knobs = (
-        select(vec![shipped.one_block_up_to_len, 0, 1000]),
+        (
+            select(vec![shipped.one_block_up_to_len, 0, 1000]),
+            select(vec![shipped.bins_first_from_len, 1]),
+        ),
         tiles(shipped.onesweep_shape),
         select(vec![shipped.onesweep_chain_tiles, 1, 2]),
         select(vec![shipped.top_digits_from_len, 1]),
         select(vec![shipped.bucket_len, 1000, 256, 64]),
         tiles(shipped.block_radix_shape),
-        select(vec![shipped.key_sorter_up_to_len, 1024]),
+        select(vec![shipped.block_sort_up_to_len, 1024]),
         select(vec![shipped.huge_segment_over_len, 1, 2048]),
         crate::harness::scratch_fills(),
+        select(vec![shipped.one_cut_up_to_len, 0, 0, 3000]),
+        select(vec![shipped.counting_from_len, 1]),
+        (
+            select(vec![shipped.cut_threads, 64, 64, 128]),
+            select(vec![shipped.fewest_samples, 4096, 512]),
+        ),
     );
     knobs.prop_map(move |knobs| Tuning {
-        one_block_up_to_len: knobs.0,
+        one_block_up_to_len: knobs.0.0,
+        bins_first_from_len: knobs.0.1,
         onesweep_shape: knobs.1,
         onesweep_chain_tiles: knobs.2,
         top_digits_from_len: knobs.3,
         bucket_len: knobs.4,
         block_radix_shape: knobs.5,
-        key_sorter_up_to_len: knobs.6,
+        block_sort_up_to_len: knobs.6,
         huge_segment_over_len: knobs.7,
         scratch_fill: knobs.8,
+        one_cut_up_to_len: knobs.9,
+        counting_from_len: knobs.10,
+        cut_threads: knobs.11.0,
+        fewest_samples: knobs.11.1,
         ..shipped.clone()
     })
 }

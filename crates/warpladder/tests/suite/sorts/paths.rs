@@ -13,8 +13,8 @@ pub enum Path {
     Thread,
     /// Some lanes of a warp did.
     Warp,
-    /// A block's sorter for keys without values did.
-    KeysInBlock,
+    /// A block did, by tiny bins.
+    BinsInBlock,
     /// That sorter gave a segment up, to the radix sort.
     LeftOver,
     /// One block ran a radix sort.
@@ -25,11 +25,21 @@ pub enum Path {
     Onesweep,
     /// Its last move was a plain copy.
     OnesweepCopy,
-    /// The keys were partitioned by their top digits.
-    Partition,
-    /// The sample sent them to onesweep instead.
+    /// Tiles were cut by their keys' top digits.
+    Cut,
+    /// And then gathered, and cut again.
+    SecondCut,
+    /// The cuts followed a curve.
+    Curved,
+    /// A bucket took a block larger than usual.
+    LargeBucket,
+    /// The keys were written out from their counts.
+    Counted,
+    /// The sample, or their length, sent them to onesweep instead.
     RefusedBySample,
-    /// The exact counts did.
+    /// The cuts did.
+    RefusedByCuts,
+    /// The counts did.
     RefusedByCounts,
 }
 
@@ -60,18 +70,20 @@ pub fn onesweep_passes(launches: &[Profile]) -> usize {
 /// What one call's launches did.
 pub fn taken(launches: &[Profile]) -> Vec<Path> {
     let any_ran = |kernel, file| launches.iter().any(|launch| ran(launch, kernel, file));
-    let counted = |kernel| {
-        launches
-            .iter()
-            .any(|it| it.kernel.starts_with(kernel) && it.totals.atomics > 0)
-    };
-    let (surveyed, partitioned) = (
-        any_ran("sort_tuned_survey", ""),
-        counted("sort_tuned_partition"),
-    );
     let onesweep = onesweep_passes(launches) > 0;
+    let cuts = launches
+        .iter()
+        .filter(|it| ran(it, "sort_tuned_cut", "/tile.rs"))
+        .count();
+    let (cut, counted) = (cuts > 0, any_ran("sort_tuned_count", "/runs.rs"));
+    let surveyed = any_ran("sort_tuned_survey", "") || any_ran("sort_tuned_segments", "/runs.rs");
     let is_left_over = |pair: &[Profile]| {
-        ran(&pair[0], "segsort_tuned_block", "") && ran(&pair[1], "segsort_shared", "/tile.rs")
+        let is_sorter = |kernel| ran(&pair[0], kernel, "");
+        (is_sorter("segsort_tuned_block") || is_sorter("sort_tuned_buckets"))
+            && ran(&pair[1], "segsort_shared", "/tile.rs")
+    };
+    let is_large_bucket = |pair: &[Profile]| {
+        ran(&pair[0], "sort_tuned_buckets", "") && ran(&pair[1], "sort_tuned_buckets", "/tile.rs")
     };
     let is_copy = |launch: &Profile| {
         ran(launch, "sort_tuned_pass", "/tile.rs") && launch.totals.barriers == 0
@@ -80,8 +92,9 @@ pub fn taken(launches: &[Profile]) -> Vec<Path> {
         (Path::Thread, any_ran("segsort_tuned_thread", "/network.rs")),
         (Path::Warp, any_ran("segsort_tuned_warp", "/network.rs")),
         (
-            Path::KeysInBlock,
-            any_ran("segsort_tuned_block", "/network.rs"),
+            Path::BinsInBlock,
+            any_ran("segsort_tuned_block", "/network.rs")
+                || any_ran("sort_tuned_buckets", "/network.rs"),
         ),
         (Path::LeftOver, launches.windows(2).any(is_left_over)),
         (Path::RadixInBlock, any_ran("segsort_shared", "/tile.rs")),
@@ -91,15 +104,17 @@ pub fn taken(launches: &[Profile]) -> Vec<Path> {
         ),
         (Path::Onesweep, onesweep),
         (Path::OnesweepCopy, launches.iter().any(is_copy)),
-        (Path::Partition, partitioned),
+        (Path::Cut, cut),
+        (Path::SecondCut, cuts == 2),
+        (Path::Curved, any_ran("sort_tuned_cut", "/curve.rs")),
+        (Path::LargeBucket, launches.windows(2).any(is_large_bucket)),
+        (Path::Counted, counted && !onesweep),
         (
             Path::RefusedBySample,
-            surveyed && onesweep && !counted("sort_tuned_count"),
+            onesweep && surveyed && !cut && !counted,
         ),
-        (
-            Path::RefusedByCounts,
-            onesweep && counted("sort_tuned_count") && !partitioned,
-        ),
+        (Path::RefusedByCuts, onesweep && cut),
+        (Path::RefusedByCounts, onesweep && counted),
     ]
     .into_iter()
     .filter_map(|(path, was_taken)| was_taken.then_some(path))
@@ -119,5 +134,12 @@ pub fn assert_taken(taken: &[Path], expected: &[Path]) {
             Vec::from_iter(taken.iter().filter(is_of_interest).copied()),
             expected
         );
+    }
+}
+
+/// Fails unless a case that was made to take `expected`, among others, did.
+pub fn assert_among(taken: &[Path], expected: Path) {
+    if settings().gpu.is_none() {
+        assert!(taken.contains(&expected), "{expected} is not in {taken:?}");
     }
 }

@@ -331,10 +331,10 @@ fn tuned_matches_the_oracle() -> Outcome {
         &[
             Thread,
             Warp,
-            KeysInBlock,
+            BinsInBlock,
             LeftOver,
             RadixInBlock,
-            RadixThroughGlobal,
+            Cut,
             Onesweep,
         ],
     )?;
@@ -398,27 +398,31 @@ fn sort_plainly(
 #[test]
 fn each_length_goes_to_the_sorter_of_its_size() -> Outcome {
     use Path::*;
-    let rows: [(_, _, _, &[Path]); 10] = [
+    let left_over = &[BinsInBlock, LeftOver, RadixInBlock];
+    let rows: [(_, _, _, &[Path]); 13] = [
         (16, Payload::None, Pattern::Bits, &[Thread]),
         (17, Payload::None, Pattern::Bits, &[Warp]),
         (512, Payload::Values32, Pattern::Bits, &[Warp]),
-        (513, Payload::None, Pattern::Bits, &[KeysInBlock]),
-        (
-            513,
-            Payload::None,
-            Pattern::Clustered,
-            &[KeysInBlock, LeftOver, RadixInBlock],
-        ),
-        (513, Payload::Values32, Pattern::Bits, &[RadixInBlock]),
-        (2048, Payload::None, Pattern::Bits, &[KeysInBlock]),
+        (513, Payload::None, Pattern::Bits, &[BinsInBlock]),
+        (513, Payload::None, Pattern::Clustered, left_over),
+        (513, Payload::Values32, Pattern::Bits, &[BinsInBlock]),
+        (513, Payload::Values32, Pattern::Clustered, left_over),
+        (2048, Payload::None, Pattern::Bits, &[BinsInBlock]),
         (
             2048,
-            Payload::Values64,
-            Pattern::Bits,
-            &[RadixInBlock, RadixThroughGlobal],
+            Payload::None,
+            Pattern::Clustered,
+            &[BinsInBlock, LeftOver, RadixInBlock, RadixThroughGlobal],
         ),
-        (2049, Payload::None, Pattern::Bits, &[Onesweep]),
-        (2049, Payload::Values64, Pattern::Bits, &[Onesweep]),
+        (2048, Payload::Values64, Pattern::Bits, &[BinsInBlock]),
+        (2049, Payload::None, Pattern::Bits, &[BinsInBlock, Cut]),
+        (2049, Payload::Values64, Pattern::Bits, &[BinsInBlock, Cut]),
+        (
+            2049,
+            Payload::None,
+            Pattern::Clustered,
+            &[Onesweep, RefusedBySample],
+        ),
     ];
     for (len, payload, pattern, expected) in rows {
         let (input, layout) = (
@@ -427,6 +431,7 @@ fn each_length_goes_to_the_sorter_of_its_size() -> Outcome {
         );
         let tuning = Tuning {
             huge_segment_over_len: 2048,
+            one_cut_up_to_len: 4096,
             ..lowered()
         };
         assert_taken(&sort_plainly(payload, input, layout, tuning)?, expected);
@@ -438,7 +443,7 @@ fn each_length_goes_to_the_sorter_of_its_size() -> Outcome {
 fn a_crowd_of_tiny_and_empty_segments_may_come_with_giant_ones() -> Outcome {
     let (len, giant, tuning) = match settings().sizes {
         Sizes::Small => (12_000, 2500, lowered()),
-        Sizes::Large => (6 << 20, 4 << 20, Tuning::default()),
+        Sizes::Large => (6 << 20, 5 << 20, Tuning::default()),
     };
     let rig = Rig::on(Machine::scheduled(settings().seed), tuning)?;
     // Two empty segments for each pair of keys, before the giant and after it.
@@ -463,7 +468,24 @@ fn a_crowd_of_tiny_and_empty_segments_may_come_with_giant_ones() -> Outcome {
     );
     assert_taken(
         &paths::taken(&rig.take_profiles()),
-        &[Path::Thread, Path::Onesweep],
+        &[Path::Thread, Path::Onesweep, Path::RefusedBySample],
     );
+    placed.must_hold(&keys, "the keys")
+}
+
+#[test]
+fn a_crowd_that_only_one_warp_sees_makes_the_whole_block_give_up() -> Outcome {
+    let rig = Rig::on(Machine::scheduled(settings().seed), Tuning::default())?;
+    let mut keys = Recipe::new(4000, Pattern::Bits, 0).items::<u32>();
+    keys.iter_mut().step_by(20).for_each(|key| *key >>= 20);
+
+    let mut placed = rig.place(&keys, 0)?;
+    rig.sort_segments(
+        placed.slice_mut(),
+        Segments::host_csr(&[0u32, 4000]),
+        SegmentSortOptions::new(),
+    )?;
+    keys.sort_unstable();
+    paths::assert_among(&paths::taken(&rig.take_profiles()), Path::LeftOver);
     placed.must_hold(&keys, "the keys")
 }

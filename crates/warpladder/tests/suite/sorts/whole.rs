@@ -8,10 +8,8 @@ use warpladder_kernels::sort::shared;
 use warpladder_oracle::strategy::{Pattern, Recipe, recipes_of};
 use warpladder_oracle::{self as oracle, Order, gather};
 
-use super::paths::{self, Path, assert_taken};
-use super::{
-    Key, KeyType, Payload, direction, lowered, options, patterns, tunings, values, with_key_type,
-};
+use super::paths::{self, Path};
+use super::{Key, KeyType, Payload, direction, options, patterns, tunings, values, with_key_type};
 use crate::harness::{
     Draw, Machine, Outcome, Reached, Rig, Sizes, property, settings, skip, slice_offsets,
 };
@@ -280,21 +278,48 @@ fn top_digits_match_the_oracle() -> Outcome {
         small_limit: 20_000,
     };
     plan.check(&[
-        Path::Partition,
-        Path::KeysInBlock,
+        Path::Cut,
+        Path::SecondCut,
+        Path::Curved,
+        Path::Counted,
+        Path::LargeBucket,
+        Path::BinsInBlock,
         Path::LeftOver,
         Path::RefusedBySample,
     ])
     .map(drop)
 }
 
-/// Sorts whole keys in place by the tuned variant's own choice, and says what it chose.
-fn sort_plainly(key: KeyType, input: Recipe, tuning: Tuning) -> Outcome<Vec<Path>> {
+#[test]
+fn top_digits_keep_pairs_in_order() -> Outcome {
+    let plan = Plan {
+        how: (Variant::Tuned, SortMethod::Auto),
+        payloads: &EVERY_PAYLOAD[1..],
+        bit_ranges: 0.0,
+        adjust: |tuning| Tuning {
+            one_block_up_to_len: 0,
+            top_digits_from_len: 1,
+            one_cut_up_to_len: 0,
+            ..tuning
+        },
+        small_limit: 20_000,
+    };
+    plan.check(&[
+        Path::SecondCut,
+        Path::Curved,
+        Path::BinsInBlock,
+        Path::RefusedBySample,
+    ])
+    .map(drop)
+}
+
+/// Sorts whole keys in place by the tuned variant's own choice.
+fn sort_plainly(key: KeyType, payload: Payload, input: Recipe) -> Outcome {
     let (how, machine) = (
         (Variant::Tuned, SortMethod::Auto),
         Machine::scheduled(settings().seed),
     );
-    let (payload, offsets) = (Payload::None, [0; 4]);
+    let (tuning, offsets) = (Tuning::default(), [0; 4]);
     Case {
         how,
         key,
@@ -308,37 +333,7 @@ fn sort_plainly(key: KeyType, input: Recipe, tuning: Tuning) -> Outcome<Vec<Path
         machine,
     }
     .run()
-}
-
-#[test]
-fn each_fallback_of_the_top_digits_is_taken_when_it_should_be() -> Outcome {
-    use Path::*;
-    // A spike holds a fifth of the keys for seed 0, and half that for seed 1.
-    let rows: [(_, _, &[Path]); 4] = [
-        (Pattern::Bits, 0, &[KeysInBlock, Partition]),
-        (
-            Pattern::Spiked,
-            1,
-            &[
-                KeysInBlock,
-                LeftOver,
-                RadixInBlock,
-                RadixThroughGlobal,
-                Partition,
-            ],
-        ),
-        (Pattern::Spiked, 0, &[Onesweep, RefusedByCounts]),
-        (Pattern::Clustered, 0, &[Onesweep, RefusedBySample]),
-    ];
-    for (pattern, seed, expected) in rows {
-        for key in [KeyType::F32, KeyType::I64] {
-            assert_taken(
-                &sort_plainly(key, Recipe::new(24_000, pattern, seed), lowered())?,
-                expected,
-            );
-        }
-    }
-    Ok(())
+    .map(drop)
 }
 
 /// The properties lower the thresholds. This crosses them where they stand.
@@ -347,15 +342,23 @@ fn every_pattern_sorts_at_the_shipped_thresholds() -> Outcome {
     if settings().gpu.is_none() || settings().sizes == Sizes::Small {
         return skip("it needs a GPU and large sizes");
     }
-    let len = Tuning::default().top_digits_from_len as usize + 12_345;
-    Pattern::ALL
-        .iter()
-        .zip(KeyType::ALL.into_iter().cycle())
-        .try_for_each(|(&pattern, key)| {
+    let shipped = Tuning::default();
+    let lens =
+        [shipped.top_digits_from_len, shipped.one_cut_up_to_len].map(|len| len as usize + 12_345);
+    let payloads = [
+        Payload::None,
+        Payload::Positions32,
+        Payload::None,
+        Payload::Values64,
+        Payload::None,
+    ];
+    for (turn, &pattern) in Pattern::ALL.iter().enumerate() {
+        let (key, payload) = (KeyType::ALL[turn % 6], payloads[turn % 5]);
+        for (len, payload) in lens.into_iter().zip([Payload::None, payload]) {
             let input = Recipe::new(len, pattern, settings().seed);
-            let sorted = sort_plainly(key, input, Tuning::default());
-            sorted
-                .map(drop)
-                .map_err(|error| error.context(format!("{key:?}, {input:?}")))
-        })
+            sort_plainly(key, payload, input)
+                .map_err(|error| error.context(format!("{key:?}, {payload:?}, {input:?}")))?;
+        }
+    }
+    Ok(())
 }
