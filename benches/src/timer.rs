@@ -7,7 +7,10 @@ use warpladder::Device;
 
 use crate::workload::Problem;
 
-const WARM_UP: Duration = Duration::from_millis(10);
+/// A card that has been idle takes a while to reach its full speed, so a warm-up lasts this many
+/// calls, within these bounds.
+const WARM_UP_CALLS: u32 = 200;
+const WARM_UP: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(60)];
 const MIN_REPEATS: usize = 15;
 /// Short calls are repeated for this long, since their times scatter more.
 const MIN_DURATION: Duration = Duration::from_millis(20);
@@ -36,7 +39,9 @@ impl Timer<'_> {
     /// call's result is left in the problem.
     pub fn measure(self, problem: &mut dyn Problem, enqueue: Enqueue) -> Result<Timing> {
         self.by_events(problem, enqueue)?;
-        median(1, WARM_UP, || self.by_events(problem, enqueue))?;
+        let warm_up =
+            (self.by_events(problem, enqueue)? * WARM_UP_CALLS).clamp(WARM_UP[0], WARM_UP[1]);
+        median(1, warm_up, || self.by_events(problem, enqueue))?;
         let wall_ms = self.wall.then(|| {
             median(MIN_REPEATS, MIN_DURATION, || {
                 self.by_wall_clock(problem, enqueue)

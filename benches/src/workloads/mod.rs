@@ -34,11 +34,16 @@ pub fn tiles() -> Vec<Workload> {
     vec![reduce::tiles(), scan::tiles()]
 }
 
+/// The most keys that CUB sorts in one launch, and so the size at which it is hardest to match.
+const CUB_SORT_TILE: usize = 256 * 19;
+
 /// The tuned variants at each power of two and an odd size between each two, and k-means at many shapes.
 pub fn sizes() -> Vec<Workload> {
     let sizes = (8..=30)
         .flat_map(|log2| [1 << log2, (3 << (log2 - 1)) + 1])
-        .filter(|&items| items <= 1 << 30);
+        .filter(|&items| items <= 1 << 30)
+        .flat_map(|items| [Some(items), (items == 4096).then_some(CUB_SORT_TILE)])
+        .flatten();
     let mut workloads = Vec::new();
     for (primitive, workload) in array_primitives::<u32>() {
         let at_size = |items| workload(format!("{primitive}-u32-n{items}"), items, uniform());

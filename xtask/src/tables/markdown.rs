@@ -163,7 +163,7 @@ fn simulator(SimulatorSpeed { processor, rows }: SimulatorSpeed) -> String {
         goal,
     } in rows
     {
-        let targets = targets(required, goal, ratio > required);
+        let targets = required.map_or(String::new(), |most| targets(most, goal, ratio > most));
         table += &format!(
             "| {what} | {measured} | {against} | {}x | {targets} |\n",
             figure(ratio)

@@ -47,7 +47,7 @@ pub struct Measure {
     pub measured: String,
     pub against: String,
     pub ratio: f64,
-    pub required: f64,
+    pub required: Option<f64>,
     pub goal: Option<f64>,
 }
 
