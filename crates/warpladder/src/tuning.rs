@@ -102,10 +102,10 @@ impl Default for Tuning {
             counting_from_len: 1 << 23,
             // For 2^23 normal f32, 8,192: 0.232, 16,384: 0.184.
             fewest_samples: 16_384,
-            // 3,640: 3.23, 6,450: 3.03, 7,400: 3.11, 14,900: 3.20. Four blocks for 7,400 leave the L1
-            // cache too little room.
+            // 3,640: 3.23, 6,450: 3.03, 7,400: 3.11, 14,900: 3.20. From 7,400 up, the blocks' shared
+            // memory leaves the L1 cache only 28 KB.
             bucket_len: 6450,
-            // For normal f32, 10: 3.36, 16: 3.36. With 6, uniform keys gain 0.5%.
+            // In blocks of one size, normal f32, 10: 3.36, 16: 3.36; uniform keys, 6: 2.98, 10: 3.00.
             bucket_slack_percent: 10,
             // For 2^24 keys, 224: 0.241, 448: 0.250. For 2^28, half the threads took 8% longer.
             cut_threads: 448,

@@ -1,10 +1,10 @@
 //! A block's sort of some thousand keys.
 //!
 //! The keys' own range is cut into bins of about two keys each. One scatter by bin leaves every key
-//! within a few places of home, and [`windows`] finish the job. Keys that crowd into few bins are left
+//! within a few places of home, and `windows` finish the job. Keys that crowd into few bins are left
 //! for the radix sort.
 //!
-//! None of that is stable, so keys with values are sorted by way of [`cards`].
+//! None of that is stable, so keys with values are sorted by way of `cards`.
 
 mod cards;
 mod windows;

@@ -9,6 +9,7 @@ mod ladder;
 mod paths;
 mod segmented;
 mod top_digits;
+mod uneven_segments;
 mod whole;
 
 use proptest::prelude::*;
