@@ -41,6 +41,35 @@ pub(super) struct TopDigits<K, V> {
     value: PhantomData<V>,
 }
 
+/// The cut of `len` keys straight into buckets.
+fn one_cut(size: CutSize, len: u32, multiprocessors: u32) -> CutSize {
+    // Two buckets for each multiprocessor. For 2^20 keys on an H100 that took 0.042 ms against 0.047.
+    let wanted = size.part_len.min(len.div_ceil(2 * multiprocessors));
+    CutSize {
+        part_len: wanted.max(len.div_ceil(size.most_parts)),
+        ..size
+    }
+}
+
+/// The cut of `len` keys into groups, and of those into about as many buckets each.
+fn two_cuts(size: CutSize, len: u32) -> (CutSize, CutSize) {
+    let groups = ((len.div_ceil(size.part_len) - 1).isqrt() + 1).min(size.most_parts);
+    let group_len = len.div_ceil(groups);
+    let tiles_in_group = LARGEST_GROUP_RATIO * group_len.div_ceil(size.tile_len);
+    let first = CutSize {
+        part_len: group_len,
+        most_parts: groups,
+        ..size
+    };
+    let second = CutSize {
+        part_len: size.part_len.max(group_len.div_ceil(size.most_parts)),
+        most_runs: groups.into(),
+        most_jobs: (groups * tiles_in_group.min(OpenGroups::MOST_TILES)).into(),
+        ..size
+    };
+    (first, second)
+}
+
 impl<K: Key, V: Item> TopDigits<K, V> {
     /// `None` if there are too few keys to gain, or too many for the buckets to fit in blocks.
     pub(super) fn for_len(work: &Work<'_>, len: u64, order: Order<K>) -> Option<Self> {
@@ -48,40 +77,17 @@ impl<K: Key, V: Item> TopDigits<K, V> {
             .ok()
             .map(i32::cast_unsigned)
             .filter(|&len| len >= work.tuning.top_digits_from_len)?;
-        let mut buckets = CutSize::of_runs::<K, V>(work, len, 1);
-        let is_one_cut = short_len <= buckets.longest_run::<K, V>(work);
-        if is_one_cut && !may_be_even::<K, V>(order) {
-            return None;
-        }
-        let groups = if is_one_cut {
-            1
+        let size = CutSize::of_runs::<K, V>(work, len, 1);
+        let (groups, buckets) = if short_len > size.longest_run::<K, V>(work) {
+            let (groups, buckets) = two_cuts(size, short_len);
+            (Some(groups), buckets)
+        } else if may_be_even::<K, V>(order) {
+            (None, one_cut(size, short_len, work.info.multiprocessors))
         } else {
-            ((short_len.div_ceil(buckets.part_len) - 1).isqrt() + 1).min(buckets.most_parts)
-        };
-        if is_one_cut {
-            // Two buckets for each multiprocessor. For 2^20 keys on an H100 that took 0.042 ms against 0.047.
-            buckets.part_len = buckets
-                .part_len
-                .min(short_len.div_ceil(2 * work.info.multiprocessors));
-        }
-        let group_len = short_len.div_ceil(groups);
-        buckets.part_len = buckets.part_len.max(group_len.div_ceil(buckets.most_parts));
-        if buckets.part_len > most_usual_len::<K, V>(work) {
             return None;
-        }
-
-        let first = CutSize {
-            part_len: group_len,
-            most_parts: groups,
-            ..buckets
         };
-        if !is_one_cut {
-            let tiles_in_group = LARGEST_GROUP_RATIO * group_len.div_ceil(buckets.tile_len);
-            buckets.most_runs = groups.into();
-            buckets.most_jobs = (groups * tiles_in_group.min(OpenGroups::MOST_TILES)).into();
-        }
-        Some(Self {
-            groups: (!is_one_cut).then_some(first),
+        (buckets.part_len <= most_usual_len::<K, V>(work)).then_some(Self {
+            groups,
             buckets,
             order,
             value: PhantomData,
