@@ -2,52 +2,28 @@
 
 use warpladder::{SortOptions, Tuning};
 use warpladder_kernels::sort::top_digits::sample_place;
-use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::paths::Path::{self, *};
-use super::paths::{self, assert_among, assert_taken};
-use super::{Key, lowered, values};
-use crate::harness::{Machine, Outcome, Rig, settings};
+use super::paths::{assert_among, assert_taken};
+use super::{Key, checks, lowered, values};
+use crate::harness::Outcome;
 
 const LEN: usize = 24_000;
 
 const TWO_CUTS: &[Path] = &[BinsInBlock, Cut, SecondCut];
 const REFUSED_BY_SAMPLE: &[Path] = &[Onesweep, RefusedBySample];
 
-/// One multiprocessor has too few blocks for all the jobs, so they draw tickets.
-fn rig(tuning: Tuning) -> Outcome<Rig> {
-    Rig::on(
-        Machine {
-            multiprocessors: 1,
-            ..Machine::scheduled(settings().seed)
-        },
-        tuning,
-    )
+fn sort<K: Key, V: Key>(keys: &[K], has_values: bool, tuning: Tuning) -> Outcome<Vec<Path>> {
+    let rig = checks::on_one_multiprocessor(tuning)?;
+    checks::whole::<K, V>(&rig, keys, has_values, [1, 3], SortOptions::new())
 }
 
 fn sort_keys<K: Key>(keys: &[K], tuning: Tuning) -> Outcome<Vec<Path>> {
-    let (rig, mut sorted) = (rig(tuning)?, keys.to_vec());
-    let mut placed = rig.place(keys, 1)?;
-    rig.sort(placed.slice_mut())?;
-    oracle::sort(&mut sorted, Order::new());
-    placed.must_hold(&sorted, "the keys")?;
-    Ok(paths::taken(&rig.take_profiles()))
+    sort::<K, u32>(keys, false, tuning)
 }
 
 fn sort_pairs<K: Key, V: Key>(keys: &[K], tuning: Tuning) -> Outcome<Vec<Path>> {
-    let (rig, values) = (rig(tuning)?, values::<V>(keys.len()));
-    let mut placed = (rig.place(keys, 1)?, rig.place(&values, 3)?);
-    rig.sort_pairs(
-        placed.0.slice_mut(),
-        placed.1.slice_mut(),
-        SortOptions::new(),
-    )?;
-    let positions = oracle::argsort(keys, Order::new());
-    placed.0.must_hold(&gather(keys, &positions), "the keys")?;
-    placed
-        .1
-        .must_hold(&gather(&values, &positions), "the values")?;
-    Ok(paths::taken(&rig.take_profiles()))
+    sort::<K, V>(keys, true, tuning)
 }
 
 /// Checks that each of the six widths of pair takes the `expected` paths. A 64-bit key gets the 32

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use warpladder::{SegmentSortOptions, Segments, Tuning};
+use warpladder::{SegmentSortOptions, Segments, Tuning, Variant};
 use warpladder_oracle as oracle;
 use warpladder_oracle::strategy::{Pattern, Recipe};
 
 use super::paths::{self, Path, assert_taken};
-use super::{direction, lowered};
+use super::{checks, direction, lowered};
 use crate::harness::{Machine, Outcome, Rig, Sizes, settings};
 
 #[test]
@@ -50,13 +50,7 @@ fn a_crowd_that_only_one_warp_sees_makes_the_whole_block_give_up() -> Outcome {
     let mut keys = Recipe::new(4000, Pattern::Bits, 0).items::<u32>();
     keys.iter_mut().step_by(20).for_each(|key| *key >>= 20);
 
-    let mut placed = rig.place(&keys, 0)?;
-    rig.sort_segments(
-        placed.slice_mut(),
-        Segments::host_csr(&[0u32, 4000]),
-        SegmentSortOptions::new(),
-    )?;
-    keys.sort_unstable();
-    paths::assert_among(&paths::taken(&rig.take_profiles()), Path::LeftOver);
-    placed.must_hold(&keys, "the keys")
+    let taken = checks::segments::<_, u32>(&rig, &keys, false, &[0, 4000], Variant::Tuned)?;
+    paths::assert_among(&taken, Path::LeftOver);
+    Ok(())
 }
