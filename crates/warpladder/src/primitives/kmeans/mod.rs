@@ -4,6 +4,7 @@ mod assign;
 mod codebook;
 mod exchange;
 mod few_columns;
+mod greedy;
 mod lloyd;
 mod lloyd_step;
 mod metric;

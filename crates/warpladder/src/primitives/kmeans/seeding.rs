@@ -4,19 +4,19 @@
 use std::collections::BTreeSet;
 
 use warpladder_kernels::grid::Length;
-use warpladder_kernels::kmeans::greedy::{Choose, MOST_TRIALS, TILE};
 use warpladder_kernels::kmeans::seed::{Adopt, Draw};
 
 use super::assign::Labeling;
 use super::exchange::add_up;
+use super::greedy::choose;
 use super::lloyd::Lloyd;
 use super::points::{Real, rows};
-use super::shard::{Shard, readable, writable};
+use super::shard::{Shard, readable};
 use super::source::Source;
 use super::update::weigh_labels;
 use crate::primitives::reduce::reduce_to;
 use crate::primitives::scan::scan_to;
-use crate::{Result, Stream, Variant, op};
+use crate::{Result, Variant, op};
 
 /// How [`KMeans`](super::KMeans) chooses its first centers among the points.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,7 +40,7 @@ pub(super) struct Random(pub(super) u64);
 
 impl Random {
     /// A number from 0 up to 1.
-    fn fraction(&mut self) -> f64 {
+    pub(super) fn fraction(&mut self) -> f64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -188,7 +188,7 @@ impl<T: Real> Lloyd<'_, T> {
 }
 
 /// Which of `weights`, laid end to end, `target` falls on, and how far into it.
-fn locate(weights: &[f64], mut target: f64) -> (usize, f64) {
+pub(super) fn locate(weights: &[f64], mut target: f64) -> (usize, f64) {
     let last = weights
         .iter()
         .rposition(|&weight| weight > 0.0)
@@ -200,52 +200,6 @@ fn locate(weights: &[f64], mut target: f64) -> (usize, f64) {
         target -= weight;
     }
     (last, target)
-}
-
-/// `k` of the candidates, by greedy k-means++. It waits once.
-fn choose<T: Real>(
-    stream: &Stream,
-    candidates: &[T],
-    counts: &[f64],
-    k: usize,
-    random: &mut Random,
-) -> Result<Vec<T>> {
-    let (len, width) = (counts.len() as u64, candidates.len() / counts.len());
-    let (first, _) = locate(counts, random.fraction() * counts.iter().sum::<f64>());
-    let tried = u64::from(MOST_TRIALS.min(2 + (k as f64).ln() as u32));
-    let fractions: Vec<f64> = (tried..k as u64 * tried)
-        .map(|_| random.fraction())
-        .collect();
-
-    let mut trials = stream.upload(&[first as u32; MOST_TRIALS as usize])?;
-    let trials = writable(&mut trials);
-    let winners = stream.enqueue(|work| {
-        let blocks = len.div_ceil(TILE.into());
-        let all = Choose {
-            candidates: rows(work.upload(candidates)?, width),
-            counts: work.upload(counts)?,
-            trials,
-            fractions: work.upload(&fractions)?,
-            left: work.scratch(tried * len),
-            partials: work.scratch(tried * blocks),
-            winners: work.scratch(k as u64),
-            control: work.control(0),
-            center: 0,
-            tried: 1,
-        };
-        for center in 0..k as u32 {
-            let kernel = Choose {
-                fractions: all.fractions.skip(u64::from(center) * tried).take(tried),
-                center,
-                tried: if center == 0 { 1 } else { tried as u32 },
-                ..all
-            };
-            work.launch(blocks, kernel)?;
-        }
-        work.read_all(all.winners)
-    })?;
-    let row = |&[_, candidate]: &[u32; 2]| &candidates[candidate as usize * width..][..width];
-    Ok(winners.iter().map(row).collect::<Vec<_>>().concat())
 }
 
 /// While seeding, a shard's labels and distances are those of the nearest candidates.
