@@ -394,6 +394,7 @@ pub fn all() -> Vec<Form> {
         Forms::matrices,
         Forms::fragments,
         Forms::phases,
+        Forms::warpgroups,
     ];
     families.iter().for_each(|family| family(&mut forms));
     forms.0

@@ -16,6 +16,7 @@ mod fragments;
 mod operands;
 mod patterns;
 mod phases;
+mod warpgroups;
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -29,7 +30,7 @@ use self::forms::{Agreement, Form};
 use self::operands::{CASES, OPERANDS};
 use self::patterns::Pattern;
 
-const HEADER: &str = ".version 8.0\n.target sm_90\n.address_size 64\n";
+const HEADER: &str = ".version 8.0\n.target sm_90a\n.address_size 64\n";
 /// One case in this many of an approximate form is kept.
 const SAMPLE_STEP: usize = 31;
 

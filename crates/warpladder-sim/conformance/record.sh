@@ -3,7 +3,7 @@
 set -eu
 here=$(dirname "$0")
 for part in forms patterns; do
-    [ -f "$1/$part.cubin" ] || ptxas -arch=sm_90 "$1/$part.ptx" -o "$1/$part.cubin"
+    [ -f "$1/$part.cubin" ] || ptxas -arch=sm_90a "$1/$part.ptx" -o "$1/$part.cubin"
 done
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader >"$2/card.txt"
 python3 "$here/record.py" forms "$1" "$2"

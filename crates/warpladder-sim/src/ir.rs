@@ -15,6 +15,13 @@ pub(crate) const CONSTANT: Slot = 1 << 31;
 pub(crate) const ZERO: Slot = CONSTANT;
 pub(crate) const ONES: Slot = CONSTANT | 1;
 
+/// The warps that run a `wgmma` together.
+pub(crate) const WARPGROUP: usize = 4;
+/// It reads shared memory in aligned pieces of this size.
+pub(crate) const PIECE_BYTES: usize = 16;
+/// The columns of its result that four registers hold.
+pub(crate) const TILE_COLUMNS: usize = 8;
+
 pub(crate) struct Kernel {
     pub name: String,
     /// Laid out so that lanes reconverge if those at the lowest index always run first.
@@ -45,6 +52,8 @@ pub(crate) struct SharedArray {
     pub bytes: usize,
     /// What the driver keeps in each block, and lends to cooperative groups. It starts as zeros.
     pub is_reserved: bool,
+    /// The low bits of its address. Zero, unless a matrix descriptor must be able to name it.
+    pub base: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +89,15 @@ impl Inst {
         &self.src[..self.src_count.into()]
     }
 
+    /// The accumulators, or the fragment of A, of a part of a `wgmma`.
+    pub fn warpgroup_registers(&self) -> &[Slot] {
+        match self.op {
+            Op::Warpgroup(WarpgroupStep::Start(it)) if it.is_a_in_registers => &self.srcs()[2..],
+            Op::Warpgroup(_) => self.dsts(),
+            _ => &[],
+        }
+    }
+
     pub fn is_guarded(&self) -> bool {
         self.guard != ONES || self.guard_flip != 0
     }
@@ -103,6 +121,7 @@ pub(crate) enum Op {
     Barrier(Barrier),
     /// `mma`. The sources are the fragments of C, B and A.
     Product(Product),
+    Warpgroup(WarpgroupStep),
     Async(AsyncStep),
     /// `mbarrier`. The sources are its shared address, and a count or the phase to test.
     Phase(PhaseStep),
@@ -444,6 +463,32 @@ impl Product {
     pub fn b_rows(self) -> usize {
         usize::from(self.depth) * self.input.bytes() / 16
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum WarpgroupStep {
+    /// Reads the factors of a `wgmma`. The sources are B's descriptor, and A's or its fragment.
+    Start(WarpgroupProduct),
+    /// Works out one tile of it. The sources are four addends, and the lanes that add them.
+    Accumulate {
+        tile: u8,
+        columns: u16,
+    },
+    Commit,
+    /// Waits until at most this many groups of products are in flight.
+    Wait(u32),
+    /// `wgmma.fence` or `setmaxnreg`, which need their threads and change nothing.
+    Meet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct WarpgroupProduct {
+    pub input: Type,
+    pub columns: u16,
+    pub is_a_in_registers: bool,
+    /// Whether A, and B, have their rows or columns side by side, and not the terms of a sum.
+    pub transposes: [bool; 2],
+    pub negates: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -24,6 +24,8 @@ pub(crate) mod address {
     /// Shared arrays lie apart too, within the 32 bits of a shared address.
     pub const SHARED_SHIFT: u32 = 20;
     pub const MAX_SHARED_ARRAYS: usize = 2048;
+    /// A matrix descriptor keeps an address modulo this.
+    pub const DESCRIBED_BYTES: u32 = 1 << 18;
 
     pub fn shared(array: usize) -> u64 {
         (array as u64 + 1) << SHARED_SHIFT

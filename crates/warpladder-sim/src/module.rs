@@ -130,11 +130,12 @@ impl Module {
             .entry(first_variable)
             .or_insert_with(|| decode::kernel(self, index, first_variable).map(Arc::new))
             .clone()?;
-        let (sm, line) = kernel.needs;
-        if sm > card.sm() {
+        let ((sm, line), is_exact) = (kernel.needs, self.outline().is_target_specific);
+        if sm > card.sm() || (is_exact && sm != card.sm()) {
             let message = format!(
-                "`{}` needs sm_{sm}, and the {} is sm_{}",
+                "`{}` needs {}sm_{sm}, and the {} is sm_{}",
                 self.line(line),
+                if is_exact { "exactly " } else { "" },
                 card.name(),
                 card.sm()
             );

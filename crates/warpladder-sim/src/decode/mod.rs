@@ -17,6 +17,7 @@ mod slots;
 mod symbols;
 mod transfer;
 mod warp;
+mod warpgroup;
 mod wmma;
 
 use rustc_hash::FxHashMap;
@@ -132,7 +133,7 @@ impl<'m> Decoder<'m> {
             labels: Vec::new(),
             constants: vec![Row::splat(0), Row::splat(!0)],
             constant_slots: [(0, ZERO), (!0, ONES)].into_iter().collect(),
-            storage: Storage::new(),
+            storage: Storage::new(module.outline().is_sm_90a()),
             positions: Positions::new(module.sources()),
             needs: module.outline().target,
             symbols: Symbols::default(),
@@ -240,6 +241,7 @@ impl<'m> Decoder<'m> {
             "shfl" | "vote" | "match" | "redux" => self.collective(name, m, operands),
             "mma" => self.matrix_product(m, operands),
             "wmma" => self.warp_matrix(m, operands),
+            "wgmma" | "setmaxnreg" => self.warpgroup(name, m, operands),
             "mbarrier" => self.mbarrier(m, operands),
             "elect" => self.elect(m, operands),
             "ldmatrix" => self.load_matrix(m, operands),

@@ -48,6 +48,12 @@ fn lives(code: &[Inst], blocks: &[Block], registers: usize) -> Vec<Life> {
                     life.needed_by.push(index);
                 }
             }
+            // A `wgmma` holds these past their last use, so no other register may have their rows.
+            for &slot in inst.warpgroup_registers() {
+                if let Some(life) = lives.get_mut(slot as usize) {
+                    life.span = Some((0, code.len()));
+                }
+            }
             for &slot in inst.dsts() {
                 let life = &mut lives[slot as usize];
                 life.include(at);

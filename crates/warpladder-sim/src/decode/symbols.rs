@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Decoder, Lowered};
 use crate::error::{Error, Result};
-use crate::ir::{SharedArray, Slot};
+use crate::ir::{PIECE_BYTES, SharedArray, Slot};
 use crate::memory::address;
 use crate::ptx::{Body, Space, Statement, Type, Variable};
 
@@ -12,6 +12,8 @@ const MAX_LOCAL_BYTES: usize = 64 << 10;
 const MAX_PARAMETER_BYTES: usize = 32_764;
 const RESERVED_SHARED_BYTES: usize = 1024;
 const MAX_STATIC_SHARED_BYTES: usize = 48 << 10;
+/// What a descriptor can name beyond the shared memory of the largest block.
+const MAX_SHARED_PADDING: usize = 28 << 10;
 
 #[derive(Clone)]
 pub(super) enum Symbol {
@@ -69,16 +71,20 @@ pub(super) struct Storage {
     /// The shared arrays declared in a nested scope, until their first use.
     inline_arrays: FxHashSet<usize>,
     carry: Option<Slot>,
+    /// Where descriptors may name shared arrays, the static ones differ in their low bits too. They
+    /// lie downwards from the top, and this is the lowest so far.
+    lowest_base: Option<usize>,
 }
 
 impl Storage {
-    pub fn new() -> Storage {
+    pub fn new(has_descriptors: bool) -> Storage {
         Storage {
             is_predicate: Vec::new(),
             shared: vec![SharedArray {
                 name: "dynamic shared memory".to_owned(),
                 bytes: 0,
                 is_reserved: false,
+                base: 0,
             }],
             local_bytes: 0,
             local_top: 0,
@@ -86,6 +92,7 @@ impl Storage {
             shared_addresses: FxHashMap::default(),
             inline_arrays: FxHashSet::default(),
             carry: None,
+            lowest_base: has_descriptors.then_some(address::DESCRIBED_BYTES as usize),
         }
     }
 
@@ -149,6 +156,7 @@ impl Storage {
             name: "reserved shared memory".to_owned(),
             bytes: RESERVED_SHARED_BYTES,
             is_reserved: true,
+            base: 0,
         });
         Ok(address::shared(self.shared.len() - 1))
     }
@@ -176,7 +184,17 @@ impl Storage {
                 address::MAX_SHARED_ARRAYS - 1,
             ));
         }
-        let address = address::shared(self.shared.len());
+        if let Some(base) = &mut self.lowest_base {
+            let align = variable.align.max(PIECE_BYTES);
+            *base = (*base - variable.bytes) / align * align;
+            if address::DESCRIBED_BYTES as usize - *base > total + MAX_SHARED_PADDING {
+                return Err(format!(
+                    "aligning the shared arrays takes over {MAX_SHARED_PADDING} bytes"
+                ));
+            }
+        }
+        let base = self.lowest_base.unwrap_or(0) as u32;
+        let address = address::shared(self.shared.len()) + u64::from(base);
         let name = format!("shared array `{}`", source_name(&variable.name));
         if scope != 0 {
             self.inline_arrays.insert(self.shared.len());
@@ -185,6 +203,7 @@ impl Storage {
             name,
             bytes: variable.bytes,
             is_reserved: false,
+            base,
         });
         self.shared_addresses.insert(key, address);
         Ok(Symbol::Variable(Space::Shared, address))

@@ -253,6 +253,9 @@ impl Machine<'_> {
                 );
                 Finding::new(FaultKind::Divergent, message, MASK_ADVICE)
             }
+            None if paths.iter().any(|(_, path)| path.state == State::AtProduct) => {
+                return self.abandoned_product(&resident.warps);
+            }
             None => Finding::new(
                 FaultKind::Deadlock,
                 "every thread of a block waits at a barrier that too few will reach",

@@ -1,13 +1,13 @@
 //! `mma`: a whole warp multiplies two small matrices that are spread over its registers.
 
 use super::Registers;
-use super::float::Format;
 use super::warp::{State, Warp};
-use crate::ir::{Inst, Product, Round};
+use crate::ir::{Inst, Product};
 use crate::lanes::{ALL_LANES, Mask, WARP, each};
 use crate::ptx::Type;
 
 const MAX_DEPTH: usize = 16;
+const NAN: u32 = 0x7fff_ffff;
 
 impl Warp<'_> {
     /// Whether, with those already waiting at `pc`, the lanes `on` make up the warp. If not, they wait.
@@ -108,7 +108,7 @@ fn multiply_doubles([a, b, c]: [&[u32]; 3], inst: &Inst, registers: &mut Registe
 }
 
 #[inline(always)]
-fn half_to_single(bits: u32) -> f32 {
+pub(super) fn half_to_single(bits: u32) -> f32 {
     let (sign, magnitude) = ((bits & 0x8000) << 16, (bits & 0x7fff) << 13);
     let value = if bits & 0x7c00 == 0x7c00 {
         magnitude | f32::INFINITY.to_bits()
@@ -122,10 +122,8 @@ fn half_to_single(bits: u32) -> f32 {
 
 /// Tensor cores round their sums towards zero.
 #[inline(always)]
-fn truncate(sum: f64) -> u32 {
+pub(super) fn truncate(sum: f64) -> u32 {
     let nearest = sum as f32;
-    if sum.is_nan() {
-        return Format::of(Type::F32).convert(sum, Round::Zero) as u32;
-    }
-    nearest.to_bits() - u32::from(f64::from(nearest).abs() > sum.abs())
+    let truncated = nearest.to_bits() - u32::from(f64::from(nearest).abs() > sum.abs());
+    if nearest.is_nan() { NAN } else { truncated }
 }

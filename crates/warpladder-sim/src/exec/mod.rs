@@ -4,6 +4,8 @@ pub(crate) mod alu;
 mod barrier;
 mod bytes;
 mod collective;
+mod descriptor;
+mod factors;
 mod float;
 mod heap;
 mod matrix;
@@ -17,12 +19,14 @@ mod step;
 mod stray;
 mod transfer;
 mod warp;
+mod warpgroup;
 
 use self::barrier::Barriers;
 use self::mbarrier::Mbarriers;
 use self::progress::Progress;
 pub(crate) use self::registers::Registers;
 use self::warp::Warp;
+use self::warpgroup::Warpgroups;
 use crate::error::{Error, Result};
 use crate::ir::Kernel;
 use crate::lanes::WARP;
@@ -65,6 +69,7 @@ struct Block {
     shared: Vec<Region>,
     barriers: Barriers,
     mbarriers: Mbarriers,
+    warpgroups: Warpgroups,
     order: BlockOrder,
 }
 
@@ -162,12 +167,14 @@ impl<'a> Machine<'a> {
         };
         for _ in 0..1 << (stretch + self.random.below(7)) {
             let chosen = self.random.below(resident.ready.len());
-            let warp = &mut resident.warps[resident.ready[chosen]];
+            let index = resident.ready[chosen];
+            let warp = &mut resident.warps[index];
             let length = 8 << (stretch + self.random.below(8));
             let is_waiting = self.run_warp(&mut resident.block, warp, length)?;
             if !warp.can_run() {
                 resident.ready.swap_remove(chosen);
             }
+            self.open_warpgroup(resident, index)?;
             self.open_barriers(resident)?;
             if is_waiting
                 || resident.ready.is_empty()
@@ -194,6 +201,7 @@ impl<'a> Machine<'a> {
             shared: self.kernel.shared.iter().enumerate().map(region).collect(),
             barriers: Barriers::default(),
             mbarriers: Mbarriers::default(),
+            warpgroups: Warpgroups::default(),
             order: BlockOrder::default(),
         };
         let warps = (0..self.launch.block_span() / WARP as u32)

@@ -23,8 +23,14 @@ impl Machine<'_> {
         let (offset, frame) = (at as u32 as usize, self.kernel.local_bytes);
         let bytes = match (at >> 32) as u32 {
             address::SHARED => {
-                let region = block.shared.get(address::shared_array(at));
-                region.and_then(|region| region.bytes.get(offset % (1 << address::SHARED_SHIFT)..))
+                let (array, low) = (
+                    address::shared_array(at),
+                    offset % (1 << address::SHARED_SHIFT),
+                );
+                block.shared.get(array).and_then(|region| {
+                    let base = self.kernel.shared[array].base as usize;
+                    region.bytes.get(low.checked_sub(base)?..)
+                })
             }
             address::LOCAL => warp.local.bytes[lane * frame..][..frame].get(offset..),
             address::PARAMETERS => self.parameters.bytes.get(offset..),

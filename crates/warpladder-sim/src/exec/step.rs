@@ -149,6 +149,11 @@ impl Machine<'_> {
                         }
                         continue 'paths;
                     }
+                    Op::Warpgroup(step) => {
+                        if !self.warpgroup_step(block, warp, pc, step, (path, on))? {
+                            continue 'paths;
+                        }
+                    }
                     Op::Async(step) => self.observers.async_step(
                         step,
                         (on, warp.first_thread),

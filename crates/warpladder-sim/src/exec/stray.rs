@@ -22,7 +22,8 @@ impl Machine<'_> {
             address::SHARED => {
                 let array = address::shared_array(at + (1 << (address::SHARED_SHIFT - 1)));
                 block.shared.get(array).map(|region| {
-                    region.place(i64::from(at as u32) - address::shared(array) as i64)
+                    let start = address::shared(array) + u64::from(self.kernel.shared[array].base);
+                    region.place(i64::from(at as u32) - start as i64)
                 })
             }
             address::LOCAL => Some(Place::new(

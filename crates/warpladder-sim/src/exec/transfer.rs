@@ -109,11 +109,16 @@ impl Machine<'_> {
         group: &mut Group,
     ) -> Step {
         let (lanes, start, offsets) = (group.lanes, group.start, &mut group.offsets);
+        let mut base = 0;
         let (space, region) = match (start >> 32) as u32 {
-            address::SHARED => (
-                Space::Shared,
-                block.shared.get_mut(address::shared_array(start)),
-            ),
+            address::SHARED => {
+                let array = address::shared_array(start);
+                base = self.kernel.shared.get(array).map_or(0, |array| array.base);
+                if base != 0 {
+                    subtract_base(offsets, lanes, base);
+                }
+                (Space::Shared, block.shared.get_mut(array))
+            }
             address::LOCAL => (Space::Local, Some(&mut warp.local)),
             address::PARAMETERS => (
                 Space::Param,
@@ -156,7 +161,7 @@ impl Machine<'_> {
                 pc,
                 thread,
                 transfer,
-                start + u64::from(offset),
+                start + u64::from(offset.wrapping_add(base)),
                 offset < starts_below,
             ));
         };
@@ -214,6 +219,11 @@ impl Machine<'_> {
         self.observers.after_access(&access, region);
         Ok(())
     }
+}
+
+#[inline(never)]
+fn subtract_base(offsets: &mut [u32; WARP], lanes: Mask, base: u32) {
+    *offsets = each(|lane| offsets[lane].wrapping_sub(base & spread(lanes, lane)));
 }
 
 /// Out of line, or the compiler would do it for every access and then choose.

@@ -23,6 +23,8 @@ pub(super) enum State {
     /// At a warp instruction, until the other members come.
     Gathering,
     AtBarrier(u8),
+    /// At a `wgmma`, until the rest of the warpgroup comes.
+    AtProduct,
 }
 
 pub(super) struct Warp<'a> {

@@ -55,7 +55,7 @@ impl Code {
 
     pub fn access_event(&self, pc: u32, thread: u32) -> Event {
         let Op::Memory(transfer) = self.kernel.code[pc as usize].op else {
-            return self.event(pc, thread, "accesses memory");
+            return self.event(pc, thread, "reads an operand");
         };
         let verb = match transfer.action {
             Action::Load if transfer.is_async => "starts to copy",

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::crowd::Crowd;
 use super::in_flight::{AsyncCopy, Sources};
 use super::order::Published;
+use super::readers::Readers;
 use crate::lanes::{Mask, lanes};
 
 pub(super) const PAGE_BYTES: u32 = 2048;
@@ -194,6 +195,7 @@ pub(crate) struct History {
     pub(super) published: FxHashMap<u32, Published>,
     pub(super) has_copies: bool,
     pub(super) sources: Sources,
+    pub(super) readers: Readers,
     /// No record of a read is later than this, so after a barrier a write need not look at any.
     pub(super) latest_read: u32,
     /// Likewise, for a read.
@@ -205,6 +207,10 @@ pub(crate) struct History {
 impl History {
     pub fn is_blank(&self) -> bool {
         self.pages.is_empty()
+    }
+
+    pub(super) fn page(&self, offset: u32) -> Option<&Page> {
+        self.pages.get((offset / PAGE_BYTES) as usize)
     }
 
     /// The pages, at least as far as the one that holds `offset`.
@@ -258,9 +264,9 @@ impl History {
         }
     }
 
-    /// A copy that the last block never waited for is not the next block's concern.
+    /// A copy or product that the last block never waited for is not the next block's concern.
     pub fn abandon_copies(&mut self) {
-        if self.has_copies {
+        if self.has_copies || !self.readers.is_empty() {
             *self = History::default();
         }
     }

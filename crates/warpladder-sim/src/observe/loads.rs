@@ -88,7 +88,7 @@ impl Loads {
     }
 
     /// The number of the site of this load, counted from 1.
-    fn site(&mut self, code: &Code, pc: u32, cause: Cause) -> u32 {
+    pub(super) fn site(&mut self, code: &Code, pc: u32, cause: Cause) -> u32 {
         *self.current.entry((pc, cause.clone())).or_insert_with(|| {
             let site = Site {
                 code: code.clone(),

@@ -6,6 +6,7 @@ mod crowd;
 mod findings;
 mod graph;
 mod history;
+mod holds;
 mod horizon;
 mod in_flight;
 mod loads;
@@ -14,16 +15,19 @@ mod padding;
 mod pages;
 mod phases;
 mod races;
+mod readers;
 mod relay;
 mod streams;
 mod taint;
 mod tracer;
 mod undefined;
+mod warpgroup;
 
 use self::counts::Counts;
 pub(crate) use self::findings::{Code, Findings, source_chain};
 pub(crate) use self::graph::Knowledge;
 pub(crate) use self::history::History;
+use self::holds::Holds;
 use self::horizon::Means;
 use self::in_flight::InFlight;
 use self::loads::Cause;
@@ -39,9 +43,11 @@ pub(crate) use self::streams::Streams;
 use self::taint::Taint;
 use self::tracer::Tracer;
 pub(crate) use self::undefined::Undefined;
+use self::warpgroup::FactorStains;
+pub(crate) use self::warpgroup::SharedFactor;
 use crate::exec::Registers;
 use crate::ir::{Action, AsyncStep, Collective, Inst, Op, Scope, Transfer};
-use crate::lanes::{ALL_LANES, LaneOrder, Mask, WARP, has, mask_where};
+use crate::lanes::{ALL_LANES, LaneOrder, Mask, WARP, first, has, mask_where};
 use crate::memory::{Memory, Region, address};
 use crate::ptx::Space;
 use crate::{Checks, Config, FaultKind, Finding, Profile};
@@ -54,6 +60,9 @@ pub(crate) struct WarpWatch {
     order: WarpOrder,
     taint: Taint,
     in_flight: Option<Box<InFlight>>,
+    holds: Holds,
+    /// Of its latest `wgmma`.
+    factors: FactorStains,
     /// Whether it follows the end of a kernel that its launch overlaps.
     has_waited: bool,
 }
@@ -188,6 +197,10 @@ impl<'a> Observers<'a> {
         if self.watches_instructions {
             self.tally(pc, inst, path, on);
         }
+        if watch.holds.are_present() && on != 0 {
+            let thread = first_thread + first(on) as u32;
+            watch.holds.step(pc, inst, thread, &mut self.findings);
+        }
         if watch.taint.is_present()
             && let Some(misuse) = watch.taint.step(inst, path, on, registers)
         {
@@ -197,10 +210,10 @@ impl<'a> Observers<'a> {
     }
 
     /// The lanes `on` would run the [followers](Inst::followers) of the instruction at `pc` with
-    /// it. Returns how many may: none, while there are stains to follow through each.
+    /// it. Returns how many may: none, while there are stains or holds to follow through each.
     #[inline(always)]
     pub fn followers(&mut self, pc: u32, insts: &[Inst], on: Mask, watch: &WarpWatch) -> usize {
-        if watch.taint.is_present() {
+        if watch.taint.is_present() || watch.holds.are_present() {
             return 0;
         }
         if self.watches_instructions {

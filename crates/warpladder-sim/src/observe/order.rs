@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::crowd::Effort;
 use super::graph::{Graph, Knowledge, Node};
 use super::horizon::Means;
+use super::readers::Completions;
 use super::relay::Relay;
 use crate::ir::Scope;
 use crate::lanes::{ALL_LANES, Mask, WARP, each, lanes, mask_where};
@@ -26,6 +27,8 @@ pub(crate) struct BlockOrder {
     pooled: Pool,
     /// What its warps had heard through the [`Relay`] by then.
     pub(super) heard: Knowledge,
+    /// By warpgroup.
+    pub(super) completions: Vec<Completions>,
 }
 
 #[derive(Default)]

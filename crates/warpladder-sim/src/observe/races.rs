@@ -82,6 +82,9 @@ impl Checker<'_, '_> {
         if !region.history.sources.is_empty() {
             self.check_sources(region);
         }
+        if !region.history.readers.is_empty() {
+            self.check_readers(region);
+        }
         let (horizon, transfer) = (self.horizon(), self.access.transfer);
         let history = &mut region.history;
         let time = if transfer.is_async {

@@ -3,7 +3,7 @@
 
 use super::undefined::Origin;
 use crate::exec::{Registers, alu};
-use crate::ir::{Alu, CONSTANT, Function, Inst, Op, Slot};
+use crate::ir::{Alu, CONSTANT, Function, Inst, Op, Slot, WarpgroupStep};
 use crate::lanes::{Mask, WARP, first, has, lanes};
 
 /// The undefined bits of one lane's word, and the load that they came from.
@@ -28,7 +28,7 @@ impl Stain {
         Stain::new(bits, self.origin)
     }
 
-    fn union(self, other: Stain) -> Stain {
+    pub fn union(self, other: Stain) -> Stain {
         if self.bits == 0 {
             other
         } else {
@@ -36,7 +36,7 @@ impl Stain {
         }
     }
 
-    fn smeared(self) -> Stain {
+    pub fn smeared(self) -> Stain {
         self.with_bits(if self.bits == 0 { 0 } else { !0 })
     }
 }
@@ -129,6 +129,13 @@ impl Taint {
         match inst.op {
             Op::Alu(_) | Op::Scalar(_) | Op::Special(_) | Op::Parameter(_) => {}
             Op::Hint | Op::Sleep | Op::AwaitPrevious | Op::AdmitNext => return None,
+            Op::Warpgroup(WarpgroupStep::Start(product)) => {
+                let descriptors = &inst.src[..if product.is_a_in_registers { 2 } else { 4 }];
+                return self.misuse(descriptors, on, "an address");
+            }
+            Op::Warpgroup(WarpgroupStep::Accumulate { .. }) => {
+                return self.misuse(&inst.src[4..5], on, "a branch");
+            }
             Op::Product(_) => return branches(),
             Op::Memory(_) => {
                 return branches().or_else(|| self.misuse(&inst.src[..2], on, "an address"));

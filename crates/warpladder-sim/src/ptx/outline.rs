@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 pub(crate) struct Outline {
     /// The `.target`'s sm number, and its line.
     pub target: (u32, u32),
+    /// Whether it ends in `a`, and so runs on no later card.
+    pub is_target_specific: bool,
     /// The kernels and functions that have a body.
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
@@ -46,6 +48,10 @@ impl Outline {
         Ok(outline)
     }
 
+    pub fn is_sm_90a(&self) -> bool {
+        self.target.0 == 90 && self.is_target_specific
+    }
+
     pub fn function_named(&self, name: &str) -> Option<usize> {
         self.function_index.get(name).copied()
     }
@@ -72,7 +78,9 @@ impl Outline {
             "visible" | "extern" | "weak" | "common" => {}
             "version" => drop(lexer.literal()?),
             "target" => {
-                let digits = lexer.name()?.trim_matches(|c: char| !c.is_ascii_digit());
+                let name = lexer.name()?;
+                self.is_target_specific = name.ends_with('a');
+                let digits = name.trim_matches(|c: char| !c.is_ascii_digit());
                 let sm = digits
                     .parse()
                     .map_err(|_| Error::ptx(line, "expected a target such as sm_75"))?;

@@ -12,3 +12,4 @@ mod races;
 mod reference;
 mod refusals;
 mod verdicts;
+mod warpgroup;

@@ -18,7 +18,7 @@ fn what_is_not_understood_is_refused_with_its_line_before_the_run() {
     for (statement, cause) in [
         (
             "wgmma.fence.sync.aligned;",
-            "`wgmma.fence.sync.aligned`: this instruction is not supported",
+            "`wgmma.fence.sync.aligned`: this instruction needs `.target sm_90a`",
         ),
         ("add.u32.wobble %v, 1, 2;", "`.wobble`"),
         ("prmt.b32.f4e %v, 1, 2, 3;", "prmt.b32.f4e"),
