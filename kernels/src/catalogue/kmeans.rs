@@ -45,7 +45,11 @@ families! {
 
     "kmeans_draw": seed::Draw;
     "kmeans_adopt": seed::Adopt<T> where T: Real;
-    "kmeans_choose": greedy::Choose<T> where T: Real;
+    "kmeans_greedy_weigh": greedy::Weigh;
+    "kmeans_greedy_draw": greedy::Draw;
+    "kmeans_greedy_measure": greedy::Measure<T> where T: Real;
+    "kmeans_greedy_judge": greedy::Judge;
+    "kmeans_greedy_admit": greedy::Admit;
 
     "kmeans_survey": inspect::Survey<T> where T: Real;
     "kmeans_own_distances": inspect::OwnDistances<T> where T: Real;

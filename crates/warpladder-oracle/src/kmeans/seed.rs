@@ -8,9 +8,13 @@ use super::{Settings, Watcher, all_nearest, squared_distance};
 pub(super) struct Random(pub(super) u64);
 
 impl Random {
+    fn skip(&mut self, words: u64) {
+        self.0 = (self.0).wrapping_add(words.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    }
+
     /// The top 53 bits of the next word, as a fraction.
     fn fraction(&mut self) -> f64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        self.skip(1);
         let mut word = self.0;
         for (shift, factor) in [
             (30, 0xbf58_476d_1ce4_e5b9),
@@ -101,7 +105,8 @@ fn candidates(
     Some((candidates, counts))
 }
 
-/// Greedy k-means++, on points that each count several times.
+/// Greedy k-means++, on points that each count several times. A round has a heat for every four
+/// centers, and keeps the winners that are no nearer to an earlier one than to a center.
 fn greedy(
     points: &[f64],
     counts: &[f64],
@@ -109,36 +114,50 @@ fn greedy(
     random: &mut Random,
     watcher: &dyn Watcher,
 ) -> Option<Vec<f64>> {
-    let d = points.len() / counts.len();
-    let (mut centers, mut distances) = (Vec::new(), vec![f64::INFINITY; counts.len()]);
-    let (mut sums, mut trials) = (running_sums(counts.iter().copied()), 1);
-    for _ in 0..k {
-        if watcher.must_stop() {
-            return None;
-        }
-        let try_one = |_| {
-            let trial = &points[fall(&sums, random.fraction()) * d..][..d];
-            let left: Vec<f64> = (points.chunks(d).zip(&distances))
-                .map(|(point, so_far)| so_far.min(squared_distance(point, trial)))
-                .collect();
-            let sums = running_sums(left.iter().zip(counts).map(|(a, b)| a * b));
-            (sums[sums.len() - 1], trial, left, sums)
-        };
-        let best = (0..trials).map(try_one).reduce(|best, next| {
-            let wins_by_more_than_rounding = next.0 < best.0 * (1.0 - 1e-12);
-            if wins_by_more_than_rounding {
-                next
-            } else {
-                best
+    let points: Vec<&[f64]> = points.chunks(points.len() / counts.len()).collect();
+    let between = |a: usize, b: usize| squared_distance(points[a], points[b]);
+    let trials = (2 + (k as f64).ln() as usize).min(12);
+    let first = fall(&running_sums(counts.iter().copied()), random.fraction());
+    let state = random.fraction().to_bits();
+
+    let (mut centers, mut measured) = (vec![first], 0);
+    let mut distances = vec![f64::INFINITY; points.len()];
+    while centers.len() < k {
+        for &center in &centers[measured..] {
+            if watcher.must_stop() {
+                return None;
             }
-        });
-        if let Some((_, center, left, left_sums)) = best {
-            centers.extend_from_slice(center);
-            (distances, sums) = (left, left_sums);
+            for (point, distance) in distances.iter_mut().enumerate() {
+                *distance = distance.min(between(point, center));
+            }
         }
-        trials = (2 + (k as f64).ln() as usize).min(12);
+        measured = centers.len();
+        let sums = running_sums(distances.iter().zip(counts).map(|(a, b)| a * b));
+        let rounding = 1e-12 * sums[sums.len() - 1];
+        let mut random = Random(state);
+        random.skip(((measured as u64) << 32) - 1);
+
+        let mut winners = Vec::new();
+        while winners.len() < (measured / 4).max(1) && centers.len() < k {
+            if watcher.must_stop() {
+                return None;
+            }
+            let (mut winner, mut best) = (0, f64::NEG_INFINITY);
+            for _ in 0..trials {
+                let trial = fall(&sums, random.fraction());
+                let gain = |at: usize| counts[at] * (distances[at] - between(at, trial)).max(0.0);
+                let gain: f64 = (0..points.len()).map(gain).sum();
+                if gain > best + rounding {
+                    (winner, best) = (trial, gain);
+                }
+            }
+            if !(winners.iter()).any(|&earlier| between(winner, earlier) < distances[winner]) {
+                centers.push(winner);
+            }
+            winners.push(winner);
+        }
     }
-    Some(centers)
+    Some(centers.iter().flat_map(|&at| points[at]).copied().collect())
 }
 
 fn running_sums(weights: impl Iterator<Item = f64>) -> Vec<f64> {

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use warpladder_kernels::grid::Length;
+use warpladder_kernels::kmeans::greedy::{SPLITMIX_STEP, random_fraction};
 use warpladder_kernels::kmeans::seed::{Adopt, Draw};
 
 use super::assign::Labeling;
@@ -12,7 +13,7 @@ use super::greedy::choose;
 use super::lloyd::Lloyd;
 use super::points::{Real, rows};
 use super::shard::{Shard, readable};
-use super::source::Source;
+use super::source::{Source, gather};
 use super::update::weigh_labels;
 use crate::primitives::reduce::reduce_to;
 use crate::primitives::scan::scan_to;
@@ -41,10 +42,8 @@ pub(super) struct Random(pub(super) u64);
 impl Random {
     /// A number from 0 up to 1.
     pub(super) fn fraction(&mut self) -> f64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((bits ^ (bits >> 31)) >> 11) as f64 / (1u64 << 53) as f64
+        self.0 = self.0.wrapping_add(SPLITMIX_STEP);
+        random_fraction(self.0)
     }
 
     /// `count` different numbers below `end`, by Floyd's algorithm.
@@ -83,21 +82,19 @@ impl<T: Real> Lloyd<'_, T> {
         let width = self.layout.width as usize;
         let draws = self.layout.clusters as usize + SPARE_DRAWS;
         let scale = self.survey.scale(&[])?;
-        let mut candidates = self.fetch(random.sample(1, self.survey.len))?;
+        let mut drawn = self.fetch(random.sample(1, self.survey.len))?;
 
-        let (mut earlier, mut round) = (0, 0);
-        while earlier < candidates.len() / width {
+        let (mut candidates, mut earlier, mut round) = (Vec::new(), 0, 0);
+        while !drawn.is_empty() {
             for shard in &mut self.shards {
-                shard.adopt(&candidates[earlier * width..], earlier, scale)?;
+                shard.adopt(&drawn, earlier, scale)?;
             }
+            // This copy takes milliseconds, which pass while the devices work.
+            candidates.append(&mut drawn);
             earlier = candidates.len() / width;
             if round < MOST_ROUNDS && earlier <= 1 + (ROUNDS - 1) * draws {
-                let drawn = self.draw(draws, random)?;
-                for point in drawn.chunks(width) {
-                    if !candidates.ends_with(point) {
-                        candidates.extend_from_slice(point);
-                    }
-                }
+                drawn = self.draw(draws, random)?;
+                dedup_rows(&mut drawn, width);
             }
             round += 1;
         }
@@ -134,6 +131,7 @@ impl<T: Real> Lloyd<'_, T> {
 
     /// One point from each of `draws` equal parts of the inertia, or none if that is zero.
     fn draw(&mut self, draws: usize, random: &mut Random) -> Result<Vec<T>> {
+        let width = self.layout.width as usize;
         let weights = self
             .shards
             .iter()
@@ -143,15 +141,13 @@ impl<T: Real> Lloyd<'_, T> {
             let target = |part| (part as f64 + random.fraction()) / draws as f64 * total;
             (0..draws).take_while(|_| total > 0.0).map(target).collect()
         };
-        self.deal(
-            &weights,
-            targets,
-            self.layout.width as usize,
-            |shard, targets| {
-                let rows = shard.draw(targets)?;
-                shard.source.gather(&rows)
-            },
-        )
+        self.deal(&weights, targets, width, |shard, targets| {
+            let rows = shard.draw(targets)?;
+            match shard.source.whole() {
+                Some(all) => gather(&shard.stream, all.points.values, width, &rows),
+                None => shard.source.gather(&rows),
+            }
+        })
     }
 
     /// Lays the weights of all processes' shards end to end, and returns `width` values for each point on
@@ -178,13 +174,33 @@ impl<T: Real> Lloyd<'_, T> {
 
         let mut points = Vec::new();
         for (shard, dealt) in self.shards.iter_mut().zip(dealt) {
-            if !dealt.is_empty() {
-                points.extend(take(shard, &dealt)?);
+            if dealt.is_empty() {
+                continue;
+            }
+            let taken = take(shard, &dealt)?;
+            if points.is_empty() {
+                points = taken;
+            } else {
+                points.extend(taken);
             }
         }
         self.link
             .join(points, before * width, targets.len() * width)
     }
+}
+
+/// Removes the rows that equal the one before.
+fn dedup_rows<T: Real>(values: &mut Vec<T>, width: usize) {
+    let mut kept = 0;
+    for start in (0..values.len()).step_by(width) {
+        if !values[..kept].ends_with(&values[start..][..width]) {
+            if kept < start {
+                values.copy_within(start..start + width, kept);
+            }
+            kept += width;
+        }
+    }
+    values.truncate(kept);
 }
 
 /// Which of `weights`, laid end to end, `target` falls on, and how far into it.

@@ -20,7 +20,7 @@ fn check<T: Value>(schedule: u64, points: &[T], d: usize, settings: &Settings) -
 }
 
 /// With few points all are candidates. The shapes reach one block and several, rows with and
-/// without vectors, and each batch of trials.
+/// without vectors, and rounds of one heat and of several.
 #[test]
 fn seeds_are_the_oracles() -> Outcome {
     for (seed, (n, d, k)) in (0..).zip([(1, 1, 1), (40, 36, 21), (400, 3, 4), (200, 9, 3)]) {
@@ -44,6 +44,38 @@ fn seeds_are_the_oracles_among_few_values_and_far_outliers() -> Outcome {
     let far = (1..=5).map(|power| 1000f64.powi(power));
     let points: Vec<f64> = blobs(300, 1, 2, 1).into_iter().chain(far).collect();
     check(1, &points, 1, &Settings::new(7))
+}
+
+/// Several tiles of trials, lists that overflow and lists that serve, and with k = n rounds whose
+/// winners are nearly all the same.
+#[test]
+fn seeds_are_the_oracles_in_rounds_of_many_heats() -> Outcome {
+    check(2, &blobs::<f32>(300, 5, 40, 2), 5, &Settings::new(90))?;
+    check(3, &blobs::<f64>(40, 2, 3, 3), 2, &Settings::new(40))
+}
+
+/// Each point outweighs all that are nearer, so a round yields one center.
+#[test]
+fn seeding_goes_on_when_the_planned_rounds_fall_short() -> Outcome {
+    let points: Vec<f64> = (0..48).map(|power| 100f64.powi(power)).collect();
+    check(4, &points, 1, &Settings::new(40))
+}
+
+/// The second stage's rounds are all enqueued before the host first waits for them.
+#[test]
+fn rounds_grow_with_the_logarithm_of_k() -> Outcome {
+    only_on_the_simulator!();
+    let rig = Rig::new()?;
+    let values = rig.upload(&blobs::<f32>(150, 2, 1, 1))?;
+    let mut counts = Vec::new();
+    for k in [16, 64] {
+        KMeans::new(k).first_centers(Points::new(&values, 2)?)?;
+        let profiles = rig.take_profiles();
+        let rounds = profiles.iter().filter(|it| it.kernel.contains("judge"));
+        counts.push(rounds.count());
+    }
+    assert_eq!(counts, [15, 27]);
+    Ok(())
 }
 
 #[test]
