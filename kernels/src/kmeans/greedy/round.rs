@@ -12,8 +12,9 @@ const BEYOND_ROUNDING: u64 = (WHOLE_GAIN * 1e-12) as u64;
 const LONE_BLOCK: u32 = 1024;
 const WEIGHTS_PER_THREAD: usize = 4;
 
-fn lone_block(threads: u64) -> u32 {
-    (threads.min(LONE_BLOCK.into()) as u32).next_multiple_of(LANES)
+/// The threads for some jobs. Even a few take two laps, so that small inputs test the loop.
+fn lone_block(jobs: u64) -> u32 {
+    (jobs.div_ceil(2).min(LONE_BLOCK.into()) as u32).next_multiple_of(LANES)
 }
 
 /// Lays the weights end to end, in one block.

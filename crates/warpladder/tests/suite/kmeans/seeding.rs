@@ -46,12 +46,12 @@ fn seeds_are_the_oracles_among_few_values_and_far_outliers() -> Outcome {
     check(1, &points, 1, &Settings::new(7))
 }
 
-/// Several tiles of trials, lists that overflow and lists that serve, and with k = n rounds whose
-/// winners are nearly all the same.
+/// Several tiles of trials, lists that overflow and lists that serve, and two laps for the kernels
+/// of one block. With k = n, the last rounds' winners are nearly all the same.
 #[test]
 fn seeds_are_the_oracles_in_rounds_of_many_heats() -> Outcome {
-    check(2, &blobs::<f32>(300, 5, 40, 2), 5, &Settings::new(90))?;
-    check(3, &blobs::<f64>(40, 2, 3, 3), 2, &Settings::new(40))
+    check(2, &blobs::<f32>(290, 2, 40, 2), 2, &Settings::new(280))?;
+    check(3, &blobs::<f64>(20, 5, 3, 3), 5, &Settings::new(20))
 }
 
 /// Each point outweighs all that are nearer, so a round yields one center.
@@ -74,7 +74,7 @@ fn rounds_grow_with_the_logarithm_of_k() -> Outcome {
         let rounds = profiles.iter().filter(|it| it.kernel.contains("judge"));
         counts.push(rounds.count());
     }
-    assert_eq!(counts, [15, 27]);
+    assert_eq!(counts, [15, 29]);
     Ok(())
 }
 
