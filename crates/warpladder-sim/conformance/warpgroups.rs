@@ -24,6 +24,7 @@ impl Forms {
                 add("second-step", [32, 0], "0, 0");
             }
         }
+        // None negates an A in registers: ptxas 13.0 then passes `f32` for `fh`, its other half.
         for (name, kind, operands) in [
             ("plain", "whole.bf16", PLAIN),
             ("scale-a", "whole.f16", "da, db, 0, -1, 1, 0, 0"),
@@ -32,11 +33,6 @@ impl Forms {
                 "registers",
                 "whole.f16",
                 "{f32, fh, g32, gh}, db, 1, 1, 1, 0",
-            ),
-            (
-                "registers",
-                "whole.bf16",
-                "{f32, fh, g32, gh}, db, 1, -1, -1, 1",
             ),
         ] {
             self.wgmma(name, (24, kind), 0, operands);

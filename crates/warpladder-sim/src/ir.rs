@@ -17,7 +17,7 @@ pub(crate) const ONES: Slot = CONSTANT | 1;
 
 /// The warps that run a `wgmma` together.
 pub(crate) const WARPGROUP: usize = 4;
-/// It reads shared memory in aligned pieces of this size.
+/// It reads memory in aligned pieces of this size, as does a bulk copy.
 pub(crate) const PIECE_BYTES: usize = 16;
 /// The columns of its result that four registers hold.
 pub(crate) const TILE_COLUMNS: usize = 8;
@@ -375,7 +375,8 @@ pub(crate) enum Role {
     Untested,
     /// The load of an `ldmatrix`. On sm_75, even the lanes that it ignores need valid addresses.
     MatrixRows,
-    /// A piece of a `cp.async.bulk`.
+    /// The load of a `cp.async.bulk`, or the store that follows it and does the work of both. After
+    /// the store's address come the count of bytes and the load's address.
     Bulk,
 }
 

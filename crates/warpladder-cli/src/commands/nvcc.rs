@@ -54,7 +54,7 @@ impl Args {
 /// Every target that was named gives way to PTX for the oldest of them.
 fn for_nvcc(arguments: &[OsString]) -> Vec<OsString> {
     let (mut kept, mut targets) = (Vec::new(), Vec::new());
-    let mut arguments = arguments.iter();
+    let (mut arguments, mut has_90a) = (arguments.iter(), false);
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
         let (option, value) = text
@@ -67,6 +67,7 @@ fn for_nvcc(arguments: &[OsString]) -> Vec<OsString> {
         let value = value
             .or_else(|| arguments.next().map(|it| it.to_string_lossy()))
             .unwrap_or_default();
+        has_90a |= value.contains("_90a");
         targets.extend(
             value
                 .split(|c: char| !c.is_ascii_digit())
@@ -78,13 +79,14 @@ fn for_nvcc(arguments: &[OsString]) -> Vec<OsString> {
         .min()
         .unwrap_or(DEFAULT_TARGET)
         .max(OLDEST_TARGET);
+    // `wgmma` compiles for no other target, and `-arch` would add plain sm_90.
+    let target = if has_90a && target == 90 {
+        "-gencode=arch=compute_90a,code=compute_90a".to_owned()
+    } else {
+        format!("-arch=compute_{target}")
+    };
     let has_device_debug = kept.iter().any(|it| it == "-G" || it == "--device-debug");
-    let added = [
-        &format!("-arch=compute_{target}"),
-        "-cudart=shared",
-        "-g",
-        "-lineinfo",
-    ];
+    let added = [&target, "-cudart=shared", "-g", "-lineinfo"];
     // nvcc warns of `-lineinfo` beside `-G`, which includes it.
     let added = &added[..added.len() - usize::from(has_device_debug)];
     added.iter().map(OsString::from).chain(kept).collect()

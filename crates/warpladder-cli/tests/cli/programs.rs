@@ -252,12 +252,14 @@ fn as_cmakes_launcher_it_runs_the_nvcc_that_it_is_given() {
     let outcome = shell(
         &Folder::new(),
         "printf '#!/bin/sh\\necho \"$@\"' > nvcc; chmod +x nvcc; \
-         \"$0\" nvcc ./nvcc '--generate-code=arch=compute_86,code=[compute_86,sm_86]' -c a.cu",
+         \"$0\" nvcc ./nvcc '--generate-code=arch=compute_86,code=[compute_86,sm_86]' -c a.cu; \
+         \"$0\" nvcc ./nvcc -arch=sm_90a -c a.cu",
     );
     ends(&outcome, 0, &[]);
     assert_eq!(
         outcome.stdout,
-        "-arch=compute_86 -cudart=shared -g -lineinfo -c a.cu\n"
+        "-arch=compute_86 -cudart=shared -g -lineinfo -c a.cu\n\
+         -gencode=arch=compute_90a,code=compute_90a -cudart=shared -g -lineinfo -c a.cu\n"
     );
 }
 

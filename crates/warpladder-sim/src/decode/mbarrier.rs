@@ -2,12 +2,9 @@
 
 use super::{Decoder, Lowered, Modifiers, exactly, unsupported};
 use crate::ir::{
-    Action, Alu, ONES, Op, PhaseStep, Relation, Role, Scope, Slot, Strength, Transfer, ZERO,
+    Action, Alu, Op, PIECE_BYTES, PhaseStep, Role, Scope, Slot, Strength, Transfer, ZERO,
 };
 use crate::ptx::{Operand, Space, Type};
-
-/// A bulk copy moves this many bytes at a time, and is aligned to them.
-const PIECE: u8 = 16;
 
 impl Decoder<'_> {
     pub(super) fn mbarrier(&mut self, m: &mut Modifiers<'_>, operands: &[Operand<'_>]) -> Lowered {
@@ -150,7 +147,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// `cp.async.bulk` into shared memory, as a loop of the thread that starts it.
+    /// `cp.async.bulk` into shared memory.
     pub(super) fn copy_bulk(&mut self, m: &mut Modifiers<'_>, operands: &[Operand<'_>]) -> Lowered {
         self.require(90);
         if m.take("prefetch") && m.take("L2") && m.take("global") {
@@ -165,59 +162,35 @@ impl Decoder<'_> {
         let ([to, from, bytes, barrier], true) = (operands, is_known) else {
             return unsupported();
         };
-        self.unless_skipped(|this| {
-            let (barrier, bytes) = (
-                this.barrier_object(barrier, Action::Load)?,
-                this.word(bytes)?,
-            );
-            let (head, end, done) = (
-                this.new_label(),
-                this.new_label(),
-                this.temporary(Op::Alu(Alu::Move), &[ZERO]),
-            );
-            this.place_label(head);
-            let at_least = Alu::Compare(Relation(Relation::GREATER | Relation::EQUAL));
-            this.current.guard = this.temporary_predicate(at_least, &[done, bytes]);
-            this.emit(Op::Branch(end), &[], &[]);
-            this.current.guard = ONES;
-            let words = this.fresh_slots(usize::from(PIECE) / 4);
-            let (load, from) = this.piece(Action::Load, Space::Global, from, done)?;
-            this.emit(load, &words, &from);
-            let (store, to) = this.piece(Action::Store, Space::Shared, to, done)?;
-            this.emit(store, &[], &[to, words].concat());
-            let step = this.constant(PIECE.into());
-            this.emit(Op::Alu(Alu::Add), &[done], &[done, step]);
-            this.emit(Op::Branch(head), &[], &[]);
-            this.place_label(end);
-            this.emit(
-                Op::Phase(PhaseStep::Attach { is_bulk: true }),
-                &[],
-                &[barrier],
-            );
-            this.emit(Op::Phase(PhaseStep::CompleteBytes), &[], &[barrier, bytes]);
-            Ok(())
-        })
+        let (barrier, bytes) = (
+            self.barrier_object(barrier, Action::Load)?,
+            self.word(bytes)?,
+        );
+        let (load, from) = self.bulk_side(Action::Load, Space::Global, from)?;
+        let (store, to) = self.bulk_side(Action::Store, Space::Shared, to)?;
+        self.emit(load, &[], &from);
+        self.emit(store, &[], &[to, vec![bytes], from].concat());
+        self.emit(
+            Op::Phase(PhaseStep::Attach { is_bulk: true }),
+            &[],
+            &[barrier],
+        );
+        self.emit(Op::Phase(PhaseStep::CompleteBytes), &[], &[barrier, bytes]);
+        Ok(())
     }
 
-    /// One side of the copy of the piece at `offset`, and its address.
-    fn piece(
+    /// One side of a bulk copy, and its address.
+    fn bulk_side(
         &mut self,
         action: Action,
         space: Space,
         start: &Operand<'_>,
-        offset: Slot,
     ) -> Lowered<(Op, Vec<Slot>)> {
-        let (transfer, start) =
+        let (transfer, address) =
             self.transfer(action, (Type::U32, 1), &mut Modifiers::split("").1, start)?;
-        let address = self.fresh_slots(2);
-        self.emit(
-            Op::Alu(Alu::Add64),
-            &address,
-            &[start[0], start[1], offset, ZERO],
-        );
         let transfer = Transfer {
             space,
-            bytes: PIECE,
+            bytes: PIECE_BYTES as u8,
             is_async: true,
             role: Role::Bulk,
             ..transfer

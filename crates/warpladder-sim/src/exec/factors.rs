@@ -17,19 +17,20 @@ pub(super) struct Factors {
     b: Vec<[[f64; TILE_COLUMNS]; DEPTH]>,
 }
 
-/// Runs `work`, which must be inlined, with the host's wide vectors if it has them.
+/// Runs `work`, which must be inlined, with the host's wide vectors if it has them. It is told
+/// whether `mul_add` is one instruction.
 #[inline(never)]
-fn vectorized(work: impl FnOnce()) {
+fn vectorized(work: impl FnOnce(bool)) {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2(work: impl FnOnce()) {
-            work();
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        #[target_feature(enable = "avx2,fma")]
+        fn with_avx2(work: impl FnOnce(bool)) {
+            work(true);
         }
-        // SAFETY: the processor has the feature that the function is compiled for.
+        // SAFETY: the processor has the features that the function is compiled for.
         return unsafe { with_avx2(work) };
     }
-    work();
+    work(cfg!(target_arch = "aarch64"));
 }
 
 #[inline(always)]
@@ -92,7 +93,7 @@ impl Factors {
         let format = (product.input, product.transposes[0]);
         vectorized(
             #[inline(always)]
-            || unpack(format, pieces, |row, term, value| self.a[row][term] = value),
+            |_| unpack(format, pieces, |row, term, value| self.a[row][term] = value),
         );
     }
 
@@ -101,7 +102,7 @@ impl Factors {
         let sign = if product.negates { -1.0 } else { 1.0 };
         vectorized(
             #[inline(always)]
-            || {
+            |_| {
                 unpack(format, pieces, |column, term, value| {
                     self.b[column / 8][term][column % 2 * 4 + column % 8 / 2] = sign * value;
                 })
@@ -113,17 +114,23 @@ impl Factors {
     pub fn accumulate(&self, warp: usize, tile: u8, inst: &Inst, registers: &mut Registers<'_>) {
         let (a, b) = (&self.a[16 * warp..][..16], &self.b[usize::from(tile)]);
         let adds = registers.predicate(inst.src[4]);
+        // Four rows at a time, each in a call of its own, or their sums do not stay in the host's registers.
+        let mut sums = [[0.0; WARP]; 4];
+        for (index, rows) in a.as_chunks().0.iter().enumerate() {
+            let (pair, lane) = (&mut sums.as_chunks_mut::<2>().0[index / 2], index % 2 * 16);
+            vectorized(
+                #[inline(always)]
+                |is_fused| {
+                    for (row, sum) in times(rows, b, is_fused).iter().enumerate() {
+                        pair[0][lane + 4 * row..][..4].copy_from_slice(&sum[..4]);
+                        pair[1][lane + 4 * row..][..4].copy_from_slice(&sum[4..]);
+                    }
+                },
+            );
+        }
         vectorized(
             #[inline(always)]
-            || {
-                let mut sums = [[0.0; WARP]; 4];
-                for (index, rows) in a.as_chunks().0.iter().enumerate() {
-                    for (row, sum) in times(rows, b).iter().enumerate() {
-                        let (pair, lane) = (index / 2 * 2, index % 2 * 16 + row * 4);
-                        sums[pair][lane..][..4].copy_from_slice(&sum[..4]);
-                        sums[pair + 1][lane..][..4].copy_from_slice(&sum[4..]);
-                    }
-                }
+            |_| {
                 for (index, sums) in sums.iter().enumerate() {
                     let addends = registers.words(inst.src[index]);
                     let results = each(
@@ -140,14 +147,21 @@ impl Factors {
     }
 }
 
-/// Four rows at a time, whose sums stay in the host's registers.
+/// The products are exact, so fusing them changes no sum.
 #[inline(always)]
-fn times(rows: &[[f64; DEPTH]; 4], b: &[[f64; TILE_COLUMNS]; DEPTH]) -> [[f64; TILE_COLUMNS]; 4] {
+fn times(
+    rows: &[[f64; DEPTH]; 4],
+    b: &[[f64; TILE_COLUMNS]; DEPTH],
+    is_fused: bool,
+) -> [[f64; TILE_COLUMNS]; 4] {
     let mut sums = [[0.0; TILE_COLUMNS]; 4];
     for (term, columns) in b.iter().enumerate() {
         for (sums, row) in sums.iter_mut().zip(rows) {
             for (sum, column) in sums.iter_mut().zip(columns) {
-                *sum += row[term] * column;
+                *sum = match is_fused {
+                    true => row[term].mul_add(*column, *sum),
+                    false => row[term] * column + *sum,
+                };
             }
         }
     }

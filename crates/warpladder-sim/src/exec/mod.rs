@@ -2,6 +2,7 @@
 
 pub(crate) mod alu;
 mod barrier;
+mod bulk;
 mod bytes;
 mod collective;
 mod descriptor;

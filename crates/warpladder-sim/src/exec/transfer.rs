@@ -49,6 +49,11 @@ impl Machine<'_> {
         transfer: &Transfer,
         on: Mask,
     ) -> Step {
+        match (transfer.role, transfer.action) {
+            (Role::Bulk, Action::Load) => return Ok(()),
+            (Role::Bulk, _) => return self.copy_bulk(block, warp, pc, on),
+            _ => {}
+        }
         let inst = &self.kernel.code[pc as usize];
         let base = warp.registers.words(inst.src[0]);
         let low = each(|lane| base[lane].wrapping_add_signed(transfer.offset));
@@ -183,6 +188,7 @@ impl Machine<'_> {
             lanes,
             order,
             offsets,
+            pieces: 1,
             first_thread,
         };
         if self.observers.watches_memory {

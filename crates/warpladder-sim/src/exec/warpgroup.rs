@@ -175,7 +175,7 @@ impl Machine<'_> {
             let finding = Finding::new(
                 FaultKind::OutOfBounds,
                 format!("an operand of `wgmma` reaches outside {}", region.name),
-                "check the descriptor: its address and both byte offsets count in units of 16 bytes, and have 14 bits each",
+                "check the descriptor: its address and both byte offsets count in units of 16 bytes, and each must be masked to 14 bits",
             );
             let event = self.observers.code.access_event(pc, thread);
             let place = region.place((stray as i32).into());

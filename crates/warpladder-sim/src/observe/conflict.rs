@@ -104,7 +104,8 @@ impl Checker<'_, '_> {
             return Standing::Sound;
         }
         let are_stores = [earlier, me].map(|it| self.transfer(it).action) == [Action::Store; 2];
-        if are_stores && earlier.thread & Record::IN_FLIGHT == 0 {
+        let is_from_registers = self.access.transfer.role != Role::Bulk;
+        if are_stores && is_from_registers && earlier.thread & Record::IN_FLIGHT == 0 {
             match self.agrees_within_store(earlier, me) {
                 Some(true) => return Standing::OneStore,
                 None if self.changes_nothing(me, scene) => return Standing::SameValue,
@@ -276,8 +277,7 @@ impl Checker<'_, '_> {
                 }
                 _ => format!("two {who} read and write the same bytes, and nothing orders them"),
             };
-            let offset = access.offsets[me.thread as usize % WARP];
-            let place = Place::new(scene.name, offset.into(), scene.bytes.len());
+            let place = Place::new(scene.name, self.offset.into(), scene.bytes.len());
             Finding::new(kind, message, advice)
                 .at(Some(place.in_items(access.transfer.bytes)))
                 .with(code.access_event(earlier.pc(), earlier.thread & !Record::IN_FLIGHT))

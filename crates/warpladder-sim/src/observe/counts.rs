@@ -2,7 +2,7 @@
 
 use super::Access;
 use crate::ir::{Action, Inst, Kernel};
-use crate::lanes::{Mask, WARP, has, lanes};
+use crate::lanes::{Mask, WARP, first, has, lanes};
 use crate::ptx::Space;
 use crate::{Counters, LineProfile};
 
@@ -41,6 +41,15 @@ impl Counts {
 
     pub fn barrier(&mut self, inst: &Inst) {
         self.0[inst.line as usize].barriers += 1;
+    }
+
+    pub fn copy_bulk(&mut self, load: &Access<'_>) {
+        let (counters, bytes) = (
+            &mut self.0[load.inst.line as usize],
+            load.range(first(load.lanes)),
+        );
+        counters.sectors_moved += u64::from(bytes.end.div_ceil(SECTOR) - bytes.start / SECTOR);
+        counters.sectors_needed += u64::from((bytes.end - bytes.start).div_ceil(SECTOR));
     }
 
     pub fn access(&mut self, access: &Access<'_>) {

@@ -257,9 +257,12 @@ impl History {
                 time,
                 tag: copy.pc | Record::WEAK,
             };
-            let page = &mut self.pages[(copy.offsets[lane] / PAGE_BYTES) as usize];
-            for cell in page.cells(copy.offsets[lane], copy.transfer.bytes.ilog2()) {
-                page.writes.last.set(cell, record, page.shift);
+            let size_shift = copy.transfer.bytes.ilog2();
+            for offset in (0..copy.pieces).map(|piece| copy.offsets[lane] + (piece << size_shift)) {
+                let page = &mut self.pages[(offset / PAGE_BYTES) as usize];
+                for cell in page.cells(offset, size_shift) {
+                    page.writes.last.set(cell, record, page.shift);
+                }
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Asynchronous copies that a warp has started and not yet waited for.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::history::Record;
@@ -8,8 +10,8 @@ use crate::ir::Transfer;
 use crate::lanes::{LaneOrder, Mask, WARP, lanes, mask_where};
 use crate::ptx::Space;
 
-/// No access straddles two such pieces.
-const PIECE: u32 = 16;
+/// Sources are filed under each span of this many bytes that they touch: short ones, and long ones.
+const SPANS: [u32; 2] = [16, 1024];
 
 /// The load of a copy, or its store.
 pub(super) struct AsyncCopy {
@@ -18,6 +20,7 @@ pub(super) struct AsyncCopy {
     /// The address of the region.
     pub start: u64,
     pub offsets: [u32; WARP],
+    pub pieces: u32,
     pub lanes: Mask,
     /// How many groups each lane had committed when it started.
     pub groups: [u32; WARP],
@@ -35,6 +38,7 @@ impl AsyncCopy {
             lanes,
             order: LaneOrder::RISING,
             offsets: &self.offsets,
+            pieces: self.pieces,
             first_thread,
         }
     }
@@ -54,6 +58,7 @@ impl InFlight {
             transfer: *access.transfer,
             start: access.start,
             offsets: *access.offsets,
+            pieces: access.pieces,
             lanes: access.lanes,
             groups: self.groups,
         });
@@ -79,22 +84,28 @@ impl InFlight {
 
 /// The bytes of one region that copies are reading.
 #[derive(Default)]
-pub(super) struct Sources(FxHashMap<u32, Vec<Source>>);
+pub(super) struct Sources(FxHashMap<(u32, u32), Vec<Source>>);
 
 #[derive(PartialEq)]
 struct Source {
     thread: u32,
     pc: u32,
-    offset: u32,
-    bytes: u8,
+    bytes: Range<u32>,
 }
 
-fn sources(access: &Access<'_>) -> impl Iterator<Item = Source> {
-    lanes(access.lanes).map(|lane| Source {
-        thread: access.first_thread + lane as u32,
-        pc: access.pc,
-        offset: access.offsets[lane],
-        bytes: access.transfer.bytes,
+/// Each with the length and number of a span that it is filed under.
+fn sources(access: &Access<'_>) -> impl Iterator<Item = ((u32, u32), Source)> {
+    let span = SPANS[usize::from(access.pieces > 1)];
+    lanes(access.lanes).flat_map(move |lane| {
+        let bytes = access.range(lane);
+        (bytes.start / span..bytes.end.div_ceil(span)).map(move |number| {
+            let source = Source {
+                thread: access.first_thread + lane as u32,
+                pc: access.pc,
+                bytes: bytes.clone(),
+            };
+            ((span, number), source)
+        })
     })
 }
 
@@ -104,35 +115,31 @@ impl Sources {
     }
 
     pub fn add(&mut self, access: &Access<'_>) {
-        for source in sources(access) {
-            self.0
-                .entry(source.offset / PIECE)
-                .or_default()
-                .push(source);
+        for (span, source) in sources(access) {
+            self.0.entry(span).or_default().push(source);
         }
     }
 
     pub fn remove(&mut self, access: &Access<'_>) {
-        for source in sources(access) {
-            let piece = source.offset / PIECE;
-            let Some(list) = self.0.get_mut(&piece) else {
+        for (span, source) in sources(access) {
+            let Some(list) = self.0.get_mut(&span) else {
                 continue;
             };
             if let Some(index) = list.iter().rposition(|other| *other == source) {
                 list.swap_remove(index);
             }
             if list.is_empty() {
-                self.0.remove(&piece);
+                self.0.remove(&span);
             }
         }
     }
 
-    /// A copy that is reading any of these bytes.
+    /// A copy that is reading any of the bytes of this aligned access.
     pub fn reader(&self, offset: u32, bytes: u8) -> Option<Record> {
-        let overlaps = |it: &&Source| {
-            it.offset < offset + u32::from(bytes) && offset < it.offset + u32::from(it.bytes)
-        };
-        let source = self.0.get(&(offset / PIECE))?.iter().find(overlaps)?;
+        let lists = SPANS.map(|span| self.0.get(&(span, offset / span)));
+        let overlaps =
+            |it: &&Source| it.bytes.start < offset + u32::from(bytes) && offset < it.bytes.end;
+        let source = lists.into_iter().flatten().flatten().find(overlaps)?;
         Some(Record {
             thread: source.thread | Record::IN_FLIGHT,
             time: u32::MAX,

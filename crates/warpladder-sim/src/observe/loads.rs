@@ -9,7 +9,7 @@ use super::taint::{Misuse, Stain, Taint};
 use super::undefined::{Origin, first_bits};
 use super::{Access, Code, Findings};
 use crate::ir::{Action, Atomic, Slot};
-use crate::lanes::{Mask, lanes};
+use crate::lanes::{Mask, first, lanes};
 use crate::memory::{Memory, Region};
 use crate::{Event, FaultKind, Finding, Place, Report};
 
@@ -88,7 +88,7 @@ impl Loads {
     }
 
     /// The number of the site of this load, counted from 1.
-    pub(super) fn site(&mut self, code: &Code, pc: u32, cause: Cause) -> u32 {
+    fn site(&mut self, code: &Code, pc: u32, cause: Cause) -> u32 {
         *self.current.entry((pc, cause.clone())).or_insert_with(|| {
             let site = Site {
                 code: code.clone(),
@@ -207,6 +207,55 @@ impl Loads {
                 .iter()
                 .zip(old)
                 .for_each(|(&slot, stain)| taint.set(slot, lane, stain));
+        }
+    }
+
+    /// Where the undefined byte at `offset` is from. If no kernel put it there, that is this load.
+    pub(super) fn origin(
+        &mut self,
+        code: &Code,
+        (pc, thread): (u32, u32),
+        region: &Region,
+        offset: u32,
+    ) -> Origin {
+        match region.undefined.origins.get(offset as usize / 4) {
+            Origin { site: 0, .. } => Origin {
+                site: self.site(
+                    code,
+                    pc,
+                    Cause::Memory(region.name.clone(), region.bytes.len()),
+                ),
+                thread,
+                offset,
+            },
+            origin => origin,
+        }
+    }
+
+    pub(super) fn copy_bulk(
+        &mut self,
+        code: &Code,
+        (load, source): (&Access<'_>, &Region),
+        (store, target): (&Access<'_>, &mut Region),
+    ) {
+        let lane = first(load.lanes);
+        let [from, to] = [load, store].map(|it| it.range(lane).start as usize);
+        let (bytes, who) = (
+            load.range(lane).len(),
+            (load.pc, load.first_thread + lane as u32),
+        );
+        target.undefined.define(to..to + bytes);
+        for word in (0..bytes)
+            .step_by(4)
+            .filter(|_| source.undefined.is_tracked())
+        {
+            let undefined = source.undefined.get(from + word, 4);
+            if undefined != 0 {
+                let origin = self.origin(code, who, source, (from + word) as u32);
+                target
+                    .undefined
+                    .mark(to + word, undefined, origin, target.bytes.len());
+            }
         }
     }
 

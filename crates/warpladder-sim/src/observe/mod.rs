@@ -23,6 +23,8 @@ mod tracer;
 mod undefined;
 mod warpgroup;
 
+use std::ops::Range;
+
 use self::counts::Counts;
 pub(crate) use self::findings::{Code, Findings, source_chain};
 pub(crate) use self::graph::Knowledge;
@@ -47,7 +49,7 @@ use self::warpgroup::FactorStains;
 pub(crate) use self::warpgroup::SharedFactor;
 use crate::exec::Registers;
 use crate::ir::{Action, AsyncStep, Collective, Inst, Op, Scope, Transfer};
-use crate::lanes::{ALL_LANES, LaneOrder, Mask, WARP, first, has, mask_where};
+use crate::lanes::{ALL_LANES, LaneOrder, Mask, WARP, first, has, lanes, mask_where};
 use crate::memory::{Memory, Region, address};
 use crate::ptx::Space;
 use crate::{Checks, Config, FaultKind, Finding, Profile};
@@ -79,7 +81,24 @@ pub(crate) struct Access<'a> {
     pub lanes: Mask,
     pub order: LaneOrder,
     pub offsets: &'a [u32; WARP],
+    /// How many transfers each lane makes, end to end. Only the one lane of a bulk copy makes several.
+    pub pieces: u32,
     pub first_thread: u32,
+}
+
+impl Access<'_> {
+    /// The bytes that `lane` accesses.
+    fn range(&self, lane: usize) -> Range<u32> {
+        self.offsets[lane]..self.offsets[lane] + self.pieces * u32::from(self.transfer.bytes)
+    }
+
+    /// The lane and the offset of each transfer.
+    fn transfers(&self) -> impl Iterator<Item = (usize, u32)> {
+        lanes(self.lanes).flat_map(|lane| {
+            let offsets = self.range(lane).step_by(self.transfer.bytes.into());
+            offsets.map(move |offset| (lane, offset))
+        })
+    }
 }
 
 pub(crate) struct Observers<'a> {
@@ -250,6 +269,38 @@ impl<'a> Observers<'a> {
             self.loads
                 .access(self.code, access, region, &mut watch.taint);
         }
+        self.check_races(access, registers, region, block, watch);
+    }
+
+    /// One lane has made a bulk copy. Its load comes first.
+    pub fn copy_bulk(
+        &mut self,
+        [load, store]: &[Access<'_>; 2],
+        registers: &Registers<'_>,
+        [source, target]: [&mut Region; 2],
+        block: &BlockOrder,
+        watch: &mut WarpWatch,
+    ) {
+        if let Some(counts) = &mut self.counts {
+            counts.copy_bulk(load);
+        }
+        self.loads
+            .copy_bulk(self.code, (load, source), (store, target));
+        for (access, region) in [(load, source), (store, target)] {
+            self.check_races(access, registers, region, block, watch);
+            self.after_access(access, region);
+        }
+    }
+
+    #[inline(always)]
+    fn check_races(
+        &mut self,
+        access: &Access<'_>,
+        registers: &Registers<'_>,
+        region: &mut Region,
+        block: &BlockOrder,
+        watch: &mut WarpWatch,
+    ) {
         if let Some(order) = &mut self.order
             && matches!(access.space, Space::Global | Space::Shared)
         {
@@ -266,6 +317,7 @@ impl<'a> Observers<'a> {
                 block,
                 warp: &mut watch.order,
                 findings: &mut self.findings,
+                offset: 0,
             }
             .check(region);
             if access.transfer.is_async {
@@ -318,6 +370,7 @@ impl<'a> Observers<'a> {
                 block,
                 warp: &mut watch.order,
                 findings: &mut self.findings,
+                offset: 0,
             }
             .check(region);
         });

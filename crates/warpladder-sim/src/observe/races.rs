@@ -9,7 +9,7 @@ use super::order::{BlockOrder, Order, Published, WarpOrder};
 use super::{Access, Findings};
 use crate::exec::Registers;
 use crate::ir::{Action, Role, Scope, Strength};
-use crate::lanes::lanes;
+use crate::lanes::{first, lanes};
 use crate::memory::Region;
 use crate::ptx::Space;
 
@@ -20,6 +20,8 @@ pub(super) struct Checker<'c, 'a> {
     pub block: &'c BlockOrder,
     pub warp: &'c mut WarpOrder,
     pub findings: &'c mut Findings<'a>,
+    /// Of the transfer that is being judged.
+    pub offset: u32,
 }
 
 impl Checker<'_, '_> {
@@ -74,7 +76,7 @@ impl Checker<'_, '_> {
             is_suspect: self.access.transfer.role == Role::Untested,
             is_in_flight: false,
         };
-        self.each_cell(region, lanes(self.access.lanes), read);
+        self.each_transfer(region, lanes(self.access.lanes), read);
     }
 
     #[inline(always)]
@@ -106,7 +108,7 @@ impl Checker<'_, '_> {
             is_suspect: false,
             is_in_flight: transfer.is_async,
         };
-        self.each_cell(region, self.access.order.of(self.access.lanes), write);
+        self.each_transfer(region, self.access.order.of(self.access.lanes), write);
     }
 
     /// A write races with any copy that is still reading its bytes.
@@ -117,12 +119,9 @@ impl Checker<'_, '_> {
             name: &region.name,
             bytes: &region.bytes,
         };
-        for lane in lanes(access.lanes) {
-            if let Some(copy) = region
-                .history
-                .sources
-                .reader(access.offsets[lane], access.transfer.bytes)
-            {
+        for (lane, offset) in access.transfers() {
+            if let Some(copy) = region.history.sources.reader(offset, access.transfer.bytes) {
+                self.offset = offset;
                 let me = Record {
                     thread: access.first_thread + lane as u32,
                     time: self.order.now,
@@ -166,17 +165,42 @@ impl Checker<'_, '_> {
     }
 
     #[inline(never)]
-    fn each_cell<const WRITES: bool>(
+    fn each_transfer<const WRITES: bool>(
         &mut self,
         region: &mut Region,
         lanes: impl Iterator<Item = usize>,
         visit: Visit<WRITES>,
     ) {
+        let (access, offsets) = (self.access, *self.access.offsets);
+        if access.pieces > 1 {
+            return self.each_piece(region, visit);
+        }
+        // No offset is greater than the union of their bits, which is quicker to find than the greatest.
+        let bound = offsets.iter().fold(0, |all, offset| all | offset);
+        self.each_cell(
+            region,
+            (lanes.map(|lane| (lane, offsets[lane])), bound),
+            visit,
+        );
+    }
+
+    #[inline(never)]
+    fn each_piece<const WRITES: bool>(&mut self, region: &mut Region, visit: Visit<WRITES>) {
+        let (access, lane) = (self.access, first(self.access.lanes));
+        self.each_cell(region, (access.transfers(), access.range(lane).end), visit);
+    }
+
+    /// No offset of the `transfers` is over `bound`.
+    #[inline(always)]
+    fn each_cell<const WRITES: bool>(
+        &mut self,
+        region: &mut Region,
+        (transfers, bound): (impl Iterator<Item = (usize, u32)>, u32),
+        visit: Visit<WRITES>,
+    ) {
         let (access, time) = (self.access, self.order.now);
         let tag = access.pc | self.class();
         let size_shift = access.transfer.bytes.ilog2();
-        // No offset is greater than the union of their bits, which is quicker to find than the greatest.
-        let bound = access.offsets.iter().fold(0, |all, offset| all | offset);
         let (has_copies, glance) = (region.history.has_copies, visit.glance(self.class()));
         let settled = visit.horizon.settled;
         let pages = (region.history).pages_through(bound.min(region.bytes.len() as u32));
@@ -184,11 +208,10 @@ impl Checker<'_, '_> {
             name: &region.name,
             bytes: &region.bytes,
         };
-        let (first_thread, offsets) = (access.first_thread, *access.offsets);
-        for lane in lanes {
+        let first_thread = access.first_thread;
+        for (lane, offset) in transfers {
             let thread = first_thread + lane as u32;
             let me = Record { thread, time, tag };
-            let offset = offsets[lane];
             let page = &mut pages[(offset / PAGE_BYTES) as usize];
             if page.marked_since != settled {
                 page.settle(settled, has_copies);
@@ -197,11 +220,13 @@ impl Checker<'_, '_> {
             if page.shift == size_shift {
                 let cell = ((offset % PAGE_BYTES) >> size_shift) as usize;
                 if !glance.suffices(page, cell, me) {
+                    self.offset = offset;
                     self.visit(&visit, page, cell, (thread, tag), scene);
                 }
             } else {
                 for cell in page.cells(offset, size_shift) {
                     if !glance.suffices(page, cell, me) {
+                        self.offset = offset;
                         self.visit(&visit, page, cell, (thread, tag), scene);
                     }
                 }
@@ -236,6 +261,11 @@ impl Checker<'_, '_> {
         let (access, transfer) = (self.access, self.access.transfer);
         let scope = match transfer.strength {
             Strength::Weak if transfer.action == Action::Load => return,
+            Strength::Weak if access.pieces > 1 => {
+                return access
+                    .transfers()
+                    .for_each(|(_, offset)| _ = published.remove(&offset));
+            }
             Strength::Weak => None,
             Strength::Volatile => Some(Scope::Device),
             Strength::Scoped(scope) => Some(scope),

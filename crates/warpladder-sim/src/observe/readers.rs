@@ -156,8 +156,8 @@ impl Checker<'_, '_> {
         let access = self.access;
         for (group, reads) in region.history.readers.0.iter_mut().enumerate() {
             let first = self.block.first_thread + group as u32 * THREADS;
-            for lane in lanes(access.lanes) {
-                let (me, offset) = (access.first_thread + lane as u32, access.offsets[lane]);
+            for (lane, offset) in access.transfers() {
+                let me = access.first_thread + lane as u32;
                 let Some(read) = reads.get_mut(offset as usize / PIECE_BYTES) else {
                     continue;
                 };

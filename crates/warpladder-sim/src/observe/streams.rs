@@ -104,7 +104,7 @@ impl Overlap {
             for lane in lanes(access.lanes) {
                 let start = access.offsets[lane];
                 let span = Span {
-                    bytes: start..start + u32::from(transfer.bytes),
+                    bytes: access.range(lane),
                     is_atomic: transfer.strength != Strength::Weak,
                     pc: access.pc,
                 };

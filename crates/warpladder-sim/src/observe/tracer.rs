@@ -34,16 +34,16 @@ impl Tracer {
             Action::Store => StepKind::Store,
             Action::Atomic(..) => StepKind::Atomic,
         };
+        let bytes = access.range(0).len();
         let part = |lane: usize| TraceLane {
             thread: access.first_thread % code.launch.block_span() + lane as u32,
             offset: access.offsets[lane],
-            value: region.bytes[access.offsets[lane] as usize..][..access.transfer.bytes.into()]
-                .to_vec(),
+            value: region.bytes[access.offsets[lane] as usize..][..bytes].to_vec(),
         };
         self.steps.push(TraceStep {
             buffer: region.name.to_string(),
             is_shared: access.space == Space::Shared,
-            bytes: access.transfer.bytes.into(),
+            bytes: bytes as u32,
             lanes: lanes(access.lanes).map(part).collect(),
             ..step(kind, code, access.pc, access.first_thread)
         });

@@ -1,6 +1,5 @@
 //! Tells each check what a `wgmma` does.
 
-use super::loads::Cause;
 use super::readers::Reader;
 use super::taint::Stain;
 use super::undefined::Origin;
@@ -77,11 +76,11 @@ impl Observers<'_> {
 
     fn undefined_lines(
         &mut self,
-        (pc, thread): (u32, u32),
+        reader: (u32, u32),
         factor: &SharedFactor,
         region: &Region,
     ) -> Vec<Stain> {
-        let (mut lines, mut site) = (Vec::new(), None);
+        let mut lines = Vec::new();
         for (piece, &start) in factor.offsets.iter().enumerate() {
             let bytes = region.undefined.get(start as usize, PIECE_BYTES as u8);
             // One byte of each line is enough.
@@ -90,17 +89,9 @@ impl Observers<'_> {
                 false => bytes & bytes.wrapping_neg(),
             };
             for byte in lanes(firsts.into()) {
-                let offset = start + byte as u32;
-                let mut origin = region.undefined.origins.get(offset as usize / 4);
-                if origin.site == 0 {
-                    let cause = || Cause::Memory(region.name.clone(), region.bytes.len());
-                    let site = *site.get_or_insert_with(|| self.loads.site(self.code, pc, cause()));
-                    origin = Origin {
-                        site,
-                        thread,
-                        offset,
-                    };
-                }
+                let origin = self
+                    .loads
+                    .origin(self.code, reader, region, start + byte as u32);
                 let line = match factor.is_transposed {
                     true => piece / 16 * 8 + byte / 2,
                     false => piece / 2,

@@ -137,6 +137,86 @@ fn a_copy_is_in_flight_until_its_phase_is_seen_to_end() {
 }
 
 #[test]
+fn a_bulk_copy_is_checked_and_counted_to_its_last_piece() {
+    let copy = |to: &str, from: &str, meanwhile: &str| {
+        format!(
+            "{} @%p0 mbarrier.arrive.expect_tx.shared.b64 _, [%tile+1016], 512;
+            @%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{to}], [{from}], 512, [%tile+1016];
+            {meanwhile} {}",
+            barrier(1),
+            wait("first", 0)
+        )
+    };
+    let written = |meanwhile: &str| copy("%tile", "%out+1808", meanwhile);
+    let fresh = |read: &str| {
+        let source = "st.global.u32 [%fresh+504], 7;";
+        format!("{source} {} {read}", copy("%tile", "%fresh", ""))
+    };
+    let beside =
+        "st.global.u32 [%out+2320], 1; st.global.u32 [%out+1804], 1; st.shared.u32 [%tile+512], 1;";
+    gives([1, 1], &written(beside), |_| 0);
+    gives([1, 1], &fresh("ld.shared.u32 %v, [%tile+504];"), |_| 7);
+    let before = |access: &str| {
+        format!(
+            "setp.eq.u32 %p2, %t, 1; {}",
+            written("").replace("bar.sync 0;", &format!("bar.sync 0; @%p2 {access}"))
+        )
+    };
+    for (kind, body, place) in [
+        (
+            FaultKind::Race,
+            before("st.global.u32 [%out+2316], 1;"),
+            2304..2320,
+        ),
+        (
+            FaultKind::Race,
+            before("ld.shared.u32 %v, [%tile+508];"),
+            496..512,
+        ),
+        (
+            FaultKind::Race,
+            written("@%p0 st.global.u32 [%out+2316], 1;"),
+            2316..2317,
+        ),
+        (
+            FaultKind::Race,
+            written("@%p0 ld.shared.u32 %v, [%tile+508];"),
+            508..509,
+        ),
+        (
+            FaultKind::OutOfBounds,
+            copy("%tile", "%out+3600", ""),
+            4096..4097,
+        ),
+        (
+            FaultKind::OutOfBounds,
+            copy("%tile+528", "%out", ""),
+            1024..1025,
+        ),
+        (FaultKind::Misaligned, copy("%tile+8", "%out", ""), 8..9),
+        (
+            FaultKind::Uninitialized,
+            fresh("ld.shared.u32 %v, [%tile+508];").replacen(
+                "st.",
+                "setp.eq.u32 %p2, %t, 0; @%p2 st.",
+                1,
+            ),
+            508..509,
+        ),
+    ] {
+        let report = faults(kind, [1, 2], &body);
+        let found = report.findings[0].place.as_ref();
+        assert!(
+            found.is_some_and(|it| place.contains(&it.offset)),
+            "{report}"
+        );
+    }
+    // The thread's own result is one more sector.
+    let totals = crate::harness::run([1, 1], &written("")).profile.totals;
+    assert_eq!((totals.sectors_moved, totals.sectors_needed), (18, 17));
+}
+
+#[test]
 fn fragments_multiply_in_every_shape_and_layout() {
     // Byte `i` of the tile holds this.
     let byte = |i: usize| i32::from((i * 7 + i / 16) as i8);
