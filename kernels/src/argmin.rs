@@ -3,16 +3,19 @@
 use core::marker::PhantomData;
 
 use warpladder_device::control::Control;
+use warpladder_device::op::Min;
 use warpladder_device::warp::LANES;
 use warpladder_device::{Global, GlobalMut, Kernel, Operator, block, grid, shared, thread};
 
 use crate::grid::{BATCH, Length, Picks, Share};
 use crate::key::Key;
-use crate::number::{Column, Word};
+use crate::number::{Column, Word, read_rows};
 use crate::order::Order;
 use crate::runs::Lift;
 
-const THREADS: u32 = 512;
+const WARPS: u32 = 16;
+const THREADS: u32 = WARPS * LANES;
+const PARTIALS_PER_THREAD: usize = 3;
 
 /// An ordinal, and then its position.
 pub type Candidate = [u64; 2];
@@ -52,7 +55,8 @@ impl<W: Word> Lift<FirstLeast<W>> for InOrder<W> {
     }
 }
 
-/// Finds the best candidate of a whole array.
+/// Finds the first least item of a whole array. The grid settles only on the tile, so that an item
+/// costs no more than a minimum, and the last block then looks through that tile again.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Least<W: Word> {
@@ -62,12 +66,14 @@ pub struct Least<W: Word> {
     pub len: Length,
     /// How they compare.
     pub order: InOrder<W>,
-    /// Scratch for each block's best. There are no more blocks than a block has threads.
+    /// Scratch for each block's best, if there are several.
     pub partials: GlobalMut<Candidate>,
-    /// Gets the best.
-    pub output: GlobalMut<Candidate>,
-    /// Tells the last block that it is the last.
+    /// Tells the last of several blocks that it is the last.
     pub control: Control,
+    /// Gets the item, if there is any.
+    pub least: GlobalMut<W>,
+    /// Gets its position, or else all ones.
+    pub position: Column,
 }
 
 impl<W: Word> Kernel for Least<W> {
@@ -76,20 +82,36 @@ impl<W: Word> Kernel for Least<W> {
 
     #[inline(always)]
     fn run(self) {
-        let slots = shared![Candidate; THREADS / LANES];
-        let own = self.best_of_thread();
-        let best = block::reduce::<FirstLeast<W>>(own, THREADS / LANES, slots);
-        if thread::index() == 0 {
-            self.partials.write(block::index().into(), best);
+        let (slots, places) = (shared![Candidate; WARPS], shared![u32; WARPS]);
+        let input = self.input.take(self.len.get());
+        let mut best = block::reduce::<FirstLeast<W>>(self.best_of_thread(input), WARPS, slots);
+        if grid::blocks() > 1 {
+            if thread::index() == 0 {
+                self.partials.write(block::index().into(), best);
+            }
+            if !self.control.arrive_last() {
+                return;
+            }
+            let partials = self.partials.take(grid::blocks().into()).read_only();
+            let own: [_; PARTIALS_PER_THREAD] = core::array::from_fn(|row| {
+                let index = row as u32 * THREADS + thread::index();
+                partials.get(index.into()).unwrap_or(best)
+            });
+            let own = own.iter().copied().fold(best, FirstLeast::<W>::combine);
+            best = block::reduce::<FirstLeast<W>>(own, WARPS, slots);
         }
-        if self.control.arrive_last() {
-            let partial = self
-                .partials
-                .take(grid::blocks().into())
-                .get(thread::index().into());
-            let own = partial.unwrap_or(FirstLeast::<W>::IDENTITY);
-            let best = block::reduce::<FirstLeast<W>>(own, THREADS / LANES, slots);
-            self.output.set(thread::index().into(), best);
+
+        let [least, start] = best;
+        let tile = input.skip(start.min(input.len()));
+        let own = self.first_place(tile, W::Key::truncate(least));
+        let place = block::reduce::<Min<u32>>(own, WARPS, places);
+        if thread::index() == 0 {
+            let mut position = u64::MAX;
+            if let Some(item) = tile.get(place.into()) {
+                self.least.write(0, item);
+                position = start + u64::from(place);
+            }
+            self.position.write(0, position);
         }
     }
 }
@@ -98,41 +120,53 @@ impl<W: Word> Least<W> {
     /// The items that a block has in flight.
     pub const TILE: u64 = Share::<THREADS>::TILE;
 
-    /// A thread remembers only its best batch, and looks for the position in it at the end.
+    /// The largest grid.
+    pub const MOST_BLOCKS: u32 = THREADS * PARTIALS_PER_THREAD as u32;
+
+    /// The least ordinal of this thread's items, and the start of the first tile that has it.
     #[inline(always)]
-    fn best_of_thread(self) -> Candidate {
-        let mut best = FirstLeast::<W>::IDENTITY;
+    fn best_of_thread(self, input: Global<W>) -> Candidate {
+        let (order, mut of_ends) = (self.order.0, FirstLeast::<W>::IDENTITY);
         let (mut least, mut best_batch) = (W::Key::MAX, u64::MAX);
         Share::<THREADS>::of_grid().for_each(
-            self.input.take(self.len.get()),
+            input,
             #[inline(always)]
             |first, batch| {
-                let mut in_batch = W::Key::MAX;
+                let mut key = W::Key::MAX;
                 for item in batch {
-                    in_batch = in_batch.min(item.ordinal(self.order.0));
+                    key = key.min(order.encode(item.to_key()));
                 }
-                if in_batch < least || best_batch == u64::MAX {
-                    (least, best_batch) = (in_batch, first);
+                // Keys that tie are neighbours, so the least key has the least ordinal.
+                let ordinal = order.ties.apply(key);
+                if ordinal < least || best_batch == u64::MAX {
+                    (least, best_batch) = (ordinal, first);
                 }
                 0
             },
             #[inline(always)]
-            |index| best = self.better(best, index),
+            |index| {
+                let candidate = self.order.lift(index, input.read(index));
+                of_ends = FirstLeast::<W>::combine(of_ends, candidate);
+            },
         );
-        if best_batch != u64::MAX {
-            for own in 0..BATCH as u32 {
-                best = self.better(
-                    best,
-                    best_batch + u64::from(Share::<THREADS>::offset::<W>(own)),
-                );
-            }
+        let in_tile = u64::from(thread::index()) * (16 / size_of::<W>()) as u64;
+        match best_batch {
+            u64::MAX => of_ends,
+            _ => FirstLeast::<W>::combine(of_ends, [least.into(), best_batch - in_tile]),
         }
-        best
     }
 
+    /// The first of this thread's places in `tile` with that ordinal. Those past the end may seem to have it.
     #[inline(always)]
-    fn better(self, best: Candidate, index: u64) -> Candidate {
-        FirstLeast::<W>::combine(best, self.order.lift(index, self.input.read(index)))
+    fn first_place(self, tile: Global<W>, least: W::Key) -> u32 {
+        let items: [W; BATCH] = read_rows(tile.skip(thread::index().into()), THREADS);
+        let mut first = u32::MAX;
+        for (row, item) in items.iter().enumerate().rev() {
+            if item.ordinal(self.order.0) == least {
+                first = row as u32 * THREADS + thread::index();
+            }
+        }
+        first
     }
 }
 

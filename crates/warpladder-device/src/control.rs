@@ -111,3 +111,17 @@ impl<T: Item> Mailbox<T> {
         }
     }
 }
+
+impl<T: Item> Mailbox<T> {
+    /// What the mailbox holds now, and whether that is the value. If not, it is rubbish.
+    #[inline(always)]
+    pub fn peek(self) -> (T, bool) {
+        let (mut value, mut stale) = (T::zeroed(), 0);
+        let pieces: &mut [u32] = bytemuck::cast_slice_mut(core::slice::from_mut(&mut value));
+        for (index, piece) in pieces.iter_mut().enumerate() {
+            let [low, tag]: [u32; 2] = bytemuck::cast(self.words.load_relaxed(index as u64));
+            (*piece, stale) = (low, stale | (tag ^ self.tag));
+        }
+        (value, stale == 0)
+    }
+}

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 pub use warpladder_device::tile::Shape;
+use warpladder_kernels::grid::look_back::WIDEST_GROUP;
 
 use crate::{Error, Result};
 
@@ -66,10 +67,14 @@ pub struct Tuning {
     pub onesweep_prefetch_permille: u32,
     /// The tile of the shared segmented sort, cut down like onesweep's.
     pub block_radix_shape: Shape,
-    /// How many tiles a select or a fold of runs looks back, up to its number of threads.
-    pub sweep_window: u32,
+    /// The tiles in a group of the look-back of a select or a fold of runs.
+    pub sweep_group: u32,
     /// How far ahead those prefetch, in thousandths of the L2 cache.
     pub sweep_prefetch_permille: u32,
+    /// How much of its input is prefetched while a fold's segments are checked, in the same unit.
+    pub head_start_permille: u32,
+    /// The grid of an argmin of a whole array, in blocks per multiprocessor.
+    pub argmin_blocks_per_multiprocessor: u32,
     /// Top-k first guesses from a sample of at least this many items, if a row is 16 times as long.
     pub top_k_least_sample: u64,
     /// The tuned galaxy's grid, in blocks per multiprocessor.
@@ -158,10 +163,14 @@ impl Default for Tuning {
                 threads: 384,
                 items_per_thread: 32,
             },
-            // On an H200, for select-few, 64: 0.633, 128: 0.461, 256: 0.511.
-            sweep_window: 128,
-            // On an H200, for segscan-16k, 60: 0.205, 160: 0.220. With a window of 256, 0: 0.256, 60: 0.230.
-            sweep_prefetch_permille: 60,
+            // Not measured. Smaller groups only make the chain of prefixes longer.
+            sweep_group: WIDEST_GROUP,
+            // On an H200, for segscan-16k, 20: 0.186, 60: 0.173, 120: 0.168, 180: 0.168.
+            sweep_prefetch_permille: 120,
+            // What the first blocks of the fold load at once. On an H200, 200 and 350 differed by under 1%.
+            head_start_permille: 300,
+            // On an H200, for argmax-28, 2: 0.243, 4: 0.244, 8: 0.246. The reduce prefers more on an H100.
+            argmin_blocks_per_multiprocessor: 4,
             // A shorter row is read again from the cache in less time than a guess takes to launch.
             top_k_least_sample: 1 << 18,
             // For 2^17 points, 3: 4.81, 6: 4.83, 12: 4.84, 48: 4.89. Three are resident at once.
@@ -207,10 +216,10 @@ impl Tuning {
         };
         let rules = [
             (
-                self.sweep_window > 0
-                    && self.sweep_prefetch_permille <= 1000
+                is_power(self.sweep_group, 1..=WIDEST_GROUP)
+                    && self.sweep_prefetch_permille.max(self.head_start_permille) <= 1000
                     && self.top_k_least_sample > 0,
-                "a window and a sample that are not empty, and a prefetch within the cache",
+                "groups of 1, 2, 4, 8 or 16 tiles, a sample that is not empty, and a prefetch within the cache",
             ),
             (
                 ranks_digits(self.onesweep_shape) && ranks_digits(self.block_radix_shape),
@@ -252,7 +261,8 @@ impl Tuning {
                 "1 to 64 items per thread, a power of two",
             ),
             (
-                self.reduce_blocks_per_multiprocessor > 0,
+                self.reduce_blocks_per_multiprocessor > 0
+                    && self.argmin_blocks_per_multiprocessor > 0,
                 "at least one block per multiprocessor",
             ),
             (self.scan_window > 0, "a window of at least one tile"),

@@ -1,10 +1,10 @@
-//! One pass over an input in tiles, each of which learns what precedes it through a [`Window`].
+//! One pass over an input in tiles, each of which learns what precedes it through [`Groups`].
 
 use warpladder_device::control::Control;
 use warpladder_device::warp::{LANES, Scanned};
 use warpladder_device::{Global, GlobalMut, Item, Operator, Shared, block, shared, thread};
 
-use super::look_back::{LookBack, Window};
+use super::look_back::{Groups, Restarts};
 use super::{Length, tiles};
 
 /// What such a launch needs.
@@ -13,12 +13,12 @@ use super::{Length, tiles};
 pub struct Sweep {
     /// The number of items.
     pub len: Length,
-    /// The window's mailboxes.
+    /// The mailboxes, if there can be more than one tile.
     pub control: Control,
     /// A zero, with which a few blocks take the tiles in turn. Without it, each block has one tile.
     pub tickets: GlobalMut<u32>,
-    /// How many tiles a block looks back: from 1 to its number of threads.
-    pub window: u32,
+    /// log2 of the tiles in a group.
+    pub group_bits: u32,
     /// How many items ahead of its own tile a block fetches one into the cache.
     pub prefetch_distance: u32,
 }
@@ -29,6 +29,7 @@ pub struct Tile<Op: Operator> {
     /// The number of items in the whole input.
     pub len: u64,
     number: u32,
+    tiles: u32,
     items: u64,
     sweep: Sweep,
     /// Only the first thread has it.
@@ -45,14 +46,14 @@ impl Sweep {
     pub const THREADS: u32 = Self::WARPS * LANES;
 
     /// Visits this block's tiles of `items` items, a power of two. No items make one tile. Each
-    /// visit must call [`Tile::scan_warps`] once.
+    /// visit must call [`Tile::post`] and then [`Tile::look_back`].
     #[inline(always)]
     pub fn for_each_tile<Op: Operator>(self, items: u64, mut visit: impl FnMut(Tile<Op>)) {
         let (ticket, tag) = (shared![u32; 1], shared![u32; 1]);
-        let slots = shared![Op::Value; 2 * Sweep::WARPS];
+        let slots = shared![Op::Value; Sweep::WARPS + 1];
         loop {
             let len = self.len.get();
-            let mut number = block::index();
+            let (mut number, tiles) = (block::index(), tiles(len, items) as u32);
             if !self.tickets.is_empty() {
                 if thread::index() == 0 {
                     ticket.write(0, self.tickets.fetch_add(0, 1));
@@ -60,11 +61,11 @@ impl Sweep {
                 block::sync();
                 number = ticket.read(0);
             }
-            if number >= tiles(len, items) as u32 {
+            if number >= tiles {
                 return;
             }
             // The tag is on its way while the tile loads.
-            let own_tag = if thread::index() == 0 {
+            let own_tag = if thread::index() == 0 && tiles > 1 {
                 self.control.tag()
             } else {
                 0
@@ -72,6 +73,7 @@ impl Sweep {
             visit(Tile {
                 len,
                 number,
+                tiles,
                 items,
                 sweep: self,
                 own_tag,
@@ -85,7 +87,7 @@ impl Sweep {
     }
 }
 
-impl<Op: Operator> Tile<Op> {
+impl<Op: Restarts> Tile<Op> {
     /// The first item of this warp's share.
     #[inline(always)]
     pub fn warp_start(self) -> u64 {
@@ -93,41 +95,58 @@ impl<Op: Operator> Tile<Op> {
         u64::from(self.number * Sweep::WARPS + warp) * (self.items / u64::from(Sweep::WARPS))
     }
 
+    /// Whether the input ends in this tile.
+    #[inline(always)]
+    pub fn is_last(self) -> bool {
+        self.number + 1 == self.tiles
+    }
+
     /// Whether this is the first thread of the last tile.
     #[inline(always)]
     pub fn closes(self) -> bool {
-        thread::index() == 0 && u64::from(self.number + 1) * self.items >= self.len
+        thread::index() == 0 && self.is_last()
     }
 
-    /// A block loads nothing while it looks back, so it keeps memory busy with a later tile.
+    /// The first item of this thread's equal share of the tile that the block prefetches.
+    #[inline(always)]
+    pub fn ahead(self) -> u64 {
+        let in_tile = thread::index_afresh() * (self.items as u32 / Sweep::THREADS);
+        u64::from(self.number) * self.items + u64::from(self.sweep.prefetch_distance + in_tile)
+    }
+
+    /// A block loads nothing while it looks back, so it keeps memory busy with a later tile. A
+    /// thread's share of that is at most one line.
     #[inline(always)]
     pub fn prefetch<T: Item>(self, input: Global<T>) {
-        let ahead = u64::from(self.number) * self.items + u64::from(self.sweep.prefetch_distance);
-        block::prefetch(input.take(self.len).skip(ahead).take(self.items));
+        input.take(self.len).prefetch(self.ahead());
     }
 
-    /// Takes each warp's total. Gives the fold of the input before the warp, and up to the tile's end.
+    /// Takes each warp's total, and posts the tile's. Gives the fold of the tile's earlier warps, and of all.
     #[inline(always)]
-    pub fn scan_warps(self, of_warp: Op::Value) -> Scanned<Op::Value> {
+    pub fn post(self, of_warp: Op::Value) -> Scanned<Op::Value> {
         if thread::index() == 0 {
             self.tag.write(0, self.own_tag);
         }
-        let in_block = block::scan_warps::<Op>(of_warp, Sweep::WARPS, self.slots);
-        let window = Window::<Op> {
+        let in_tile = block::scan_warps::<Op>(of_warp, Sweep::WARPS, self.slots);
+        self.board().post_total(self.number, in_tile.total);
+        in_tile
+    }
+
+    /// The fold of the input before this tile, whose own is `total`. Unless that `is_needed`, only the
+    /// last tile is sure to get it. Work between the post and this call shortens the wait.
+    #[inline(always)]
+    pub fn look_back(self, total: Op::Value, is_needed: bool) -> Op::Value {
+        self.board().look_back(self.number, total, is_needed)
+    }
+
+    #[inline(always)]
+    fn board(self) -> Groups<Op> {
+        Groups {
             control: self.sweep.control,
             tag: self.tag.read(0),
-            tiles: tiles(self.len, self.items) as u32,
-            width: self.sweep.window,
-            init: Op::IDENTITY,
-            total: GlobalMut::EMPTY,
-            warps: Sweep::WARPS,
-            slots: self.slots.skip(Sweep::WARPS),
-        };
-        window.post_total(self.number, in_block.total);
-        let before = window.look_back(self.number, in_block.total);
-        Scanned {
-            before: Op::combine(before, in_block.before),
-            total: Op::combine(before, in_block.total),
+            tiles: self.tiles,
+            width_bits: self.sweep.group_bits,
+            slot: self.slots.skip(Sweep::WARPS),
         }
     }
 }

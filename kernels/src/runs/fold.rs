@@ -3,14 +3,15 @@
 use core::marker::PhantomData;
 
 use warpladder_device::op::Sum;
-use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, GlobalMut, Item, Kernel, Operator, Shared, shared, thread};
+use warpladder_device::warp::{self, LANES, Scanned};
+use warpladder_device::{Global, GlobalMut, Item, Kernel, Operator, Shared, block, shared, thread};
 
-use super::strips::{Strips, lane};
+use super::strips::Strips;
+use crate::grid::look_back::Restarts;
 use crate::grid::{Sweep, Tile};
 use crate::key::Key;
 use crate::number::Column;
-use crate::select::Marks;
+use crate::select::{Marks, lane};
 
 /// Turns an item into a value. Unlike [`Operator::lift`], it can hold run-time data.
 pub trait Lift<Op: Operator>: Copy {
@@ -64,9 +65,12 @@ impl<K: Key> Operator for Ones<K> {
 pub struct Carried<V: Copy> {
     /// The fold since its last head, or of all of it.
     value: V,
-    /// Twice the number of its heads, plus one if the last starts a gap.
-    heads: u64,
+    /// What its last head starts: [`RUN`] or [`GAP`]. Zero if it has none.
+    last_head: u32,
 }
+
+const RUN: u32 = 1;
+const GAP: u32 = 2;
 
 // SAFETY: its fields are plain data.
 unsafe impl<V: Item> bytemuck::Zeroable for Carried<V> {}
@@ -82,7 +86,7 @@ impl<Op: Operator> Operator for Carry<Op> {
     type Value = Carried<Op::Value>;
     const IDENTITY: Self::Value = Carried {
         value: Op::IDENTITY,
-        heads: 0,
+        last_head: 0,
     };
 
     #[inline(always)]
@@ -92,15 +96,22 @@ impl<Op: Operator> Operator for Carry<Op> {
 
     #[inline(always)]
     fn combine(earlier: Self::Value, later: Self::Value) -> Self::Value {
-        let (joined, restarts) = (Op::combine(earlier.value, later.value), later.heads != 0);
-        Carried {
-            value: if restarts { later.value } else { joined },
-            heads: (earlier.heads & !u64::from(restarts)) + later.heads,
-        }
+        let joined = Carried {
+            value: Op::combine(earlier.value, later.value),
+            last_head: earlier.last_head,
+        };
+        if Self::restarts(later) { later } else { joined }
     }
 }
 
-/// Reduces or scans each run. The first item must be a head.
+impl<Op: Operator> Restarts for Carry<Op> {
+    #[inline(always)]
+    fn restarts(value: Self::Value) -> bool {
+        value.last_head != 0
+    }
+}
+
+/// Reduces or scans each run. A scan's first item must be a head.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Fold<Op: Operator, L = AsIs> {
@@ -110,7 +121,8 @@ pub struct Fold<Op: Operator, L = AsIs> {
     pub narrow: Column,
     /// How many count.
     pub sweep: Sweep,
-    /// The heads. Their ranks are written, if there is room.
+    /// The heads. A reduce needs their count, and the first rank of each warp's share that has any.
+    /// Those of segments count [boundaries](super::MarkSegments), and a detour fills in the others.
     pub heads: Marks,
     /// The heads of the runs that a scan leaves alone, if any.
     pub gaps: Global<u32>,
@@ -156,63 +168,100 @@ impl<Op: Operator, L: Lift<Op>> Kernel for Fold<Op, L> {
 impl<Op: Operator, L: Lift<Op>> Fold<Op, L> {
     const PER_LANE: u32 = Strips::<Op>::PER_LANE;
 
+    /// The items in a warp's share, which is the largest group of marks that it can use.
+    pub const GROUP: u64 = (LANES * Self::PER_LANE) as u64;
+
     /// The items in a block's tile.
     pub const TILE: u64 = (Sweep::THREADS * Self::PER_LANE) as u64;
 
     #[inline(always)]
     fn fold(self, tile: Tile<Carry<Op>>, room: Shared<Op::Value>) {
-        let is_first = L::MAY_WIDEN && self.is_one_run && Self::strip_start(tile) == 0;
-        let heads = Self::own_bits(self.heads.words.read_only(), tile) | u32::from(is_first);
-        let gaps = Self::own_bits(self.gaps, tile) * u32::from(L::MAY_SCAN);
+        let heads = Self::own_word(self.heads.words.read_only(), tile);
+        let gaps = Self::own_word(self.gaps, tile) * u32::from(L::MAY_SCAN);
         self.load(Strips::of_warp(room), tile);
+        let is_first = L::MAY_WIDEN && self.is_one_run && Self::strip_start(tile) == 0;
+        let heads = Self::own_bits(heads) | u32::from(is_first);
+        let gaps = Self::own_bits(gaps) * u32::from(L::MAY_SCAN);
 
-        let slots = warp::exclusive_scan::<Sum<u32>>(heads.count_ones());
+        let mut slots = Scanned {
+            before: 0,
+            total: 0,
+        };
         let own = Carried {
-            value: self.fold_strip(Strips::of_warp(room), heads, slots.before),
-            heads: (2 * heads.count_ones() + u32::from(gaps > heads & !gaps)).into(),
+            value: if warp::ballot(heads != 0) == 0 {
+                Strips::<Op>::of_warp(room).fold()
+            } else {
+                slots = warp::exclusive_scan::<Sum<u32>>(heads.count_ones());
+                self.fold_strip(Strips::of_warp(room), heads, slots.before)
+            },
+            last_head: match gaps > heads & !gaps {
+                true => GAP,
+                false => u32::from(heads != 0) * RUN,
+            },
         };
+        let ranks = self.heads.ranks_from(tile.warp_start());
+        let rank = ranks.take(slots.total.into()).get(0).unwrap_or(0);
+        let takes_detour = self.takes_detour.get(0);
         let in_warp = warp::exclusive_scan::<Carry<Op>>(own);
-        let in_grid = tile.scan_warps(in_warp.total);
-        let before = Carry::<Op>::combine(in_grid.before, in_warp.before);
-        if L::MAY_WIDEN && tile.closes() {
-            self.total.set(0, in_grid.total.value);
+        let in_tile = tile.post(in_warp.total);
+        let before = Carry::<Op>::combine(in_tile.before, in_warp.before);
+
+        // Without a detour, a segment's end and the next one's beginning are one head.
+        let (detours, halves) = (takes_detour == Some(1), takes_detour == Some(0));
+        let rank = (rank + u64::from(halves)) >> u32::from(halves);
+        let totals = if detours { self.detour } else { self.output };
+        let (strips, scans) = (Strips::<Op>::of_warp(room), L::MAY_SCAN && self.scans);
+        let mut ended = Op::IDENTITY;
+        if !scans && slots.total > 0 {
+            if heads != 0 {
+                ended = Op::combine(before.value, strips.0.read(slots.before));
+                strips.0.write(slots.before, ended);
+            }
+            Self::write_list(strips, slots.total, totals, rank);
+            self.heads.ranks_from(tile.ahead()).prefetch(0);
+            let first = Self::strip_start(tile);
+            if detours && first.is_multiple_of(Marks::GROUP) {
+                let own = rank + u64::from(slots.before);
+                self.heads.ranks.write(first / Marks::GROUP, own);
+            }
         }
 
-        let strips = Strips::<Op>::of_warp(room);
-        if L::MAY_SCAN && self.scans {
+        let earlier = tile.look_back(in_tile.total, scans || Carry::<Op>::restarts(in_tile.total));
+        if tile.closes() {
+            let total = Carry::<Op>::combine(earlier, in_tile.total).value;
+            let runs = self.heads.count.get(0).unwrap_or(0) << u32::from(detours);
+            totals.set(
+                if scans {
+                    u64::MAX
+                } else {
+                    runs.wrapping_sub(1)
+                },
+                total,
+            );
+            if L::MAY_WIDEN {
+                self.total.set(0, total);
+            }
+        }
+        if scans {
+            let before = Carry::<Op>::combine(earlier, before);
             self.scan_strip(strips, heads, before.value);
-            let skipped = in_gaps(heads, gaps, before.heads % 2 == 1);
+            let skipped = in_gaps(heads, gaps, before.last_head == GAP);
             let output = self.output.take(tile.len).skip(tile.warp_start());
-            return strips.store(output, skipped & (u32::MAX >> (32 - Self::PER_LANE)));
+            strips.store(output, skipped & (u32::MAX >> (32 - Self::PER_LANE)));
+        } else if heads != 0 && !Carry::<Op>::restarts(before) {
+            // Only the tile's first head ends a run that began in an earlier tile.
+            totals.set(rank.wrapping_sub(1), Op::combine(earlier.value, ended));
         }
+    }
 
-        let first = Self::strip_start(tile);
-        if first.is_multiple_of(Marks::GROUP) {
-            self.heads.ranks.set(first / Marks::GROUP, before.heads / 2);
-        }
-        if heads != 0 {
-            let rest = strips.0.read(slots.before);
-            strips
-                .0
-                .write(slots.before, Op::combine(before.value, rest));
-        }
+    /// Each head ends the run before it, so the very first ends none, and the input's end ends one.
+    #[inline(always)]
+    fn write_list(strips: Strips<Op>, len: u32, totals: GlobalMut<Op::Value>, rank: u64) {
         warp::sync();
-
-        // Each head ends the run before it, so the very first ends none, and the input's end ends one.
-        let takes_detour = self.takes_detour.get(0).unwrap_or(0) != 0;
-        let totals = if takes_detour {
-            self.detour
-        } else {
-            self.output
-        };
-        let mut slot = lane();
-        while slot < slots.total {
-            let run = (in_grid.before.heads / 2 + u64::from(slot)).wrapping_sub(1);
-            totals.set(run, strips.0.read(slot));
-            slot += thread::settle(LANES);
-        }
-        if tile.closes() && tile.len > 0 {
-            totals.set(in_grid.total.heads / 2 - 1, in_grid.total.value);
+        let mut slot = lane() + u32::from(rank == 0);
+        while slot < len {
+            totals.write(rank + u64::from(slot) - 1, strips.0.read(slot));
+            slot += LANES.min(block::size());
         }
     }
 
@@ -227,6 +276,7 @@ impl<Op: Operator, L: Lift<Op>> Fold<Op, L> {
         if size_of::<Op::Input>() > 0 {
             tile.prefetch(self.input);
         }
+        self.heads.words.prefetch(tile.ahead() / 32);
     }
 
     #[inline(always)]
@@ -234,32 +284,33 @@ impl<Op: Operator, L: Lift<Op>> Fold<Op, L> {
         tile.warp_start() + u64::from(lane() * Self::PER_LANE)
     }
 
-    /// The bits of this lane's strip. Marks past the end may be left from segments that were refused.
+    /// The word with this lane's bits. Marks past the end may be left from segments that were refused.
     #[inline(always)]
-    fn own_bits(words: Global<u32>, tile: Tile<Carry<Op>>) -> u32 {
-        let first = Self::strip_start(tile);
-        let word = words
-            .take(tile.len.div_ceil(32))
-            .get(first / 32)
-            .unwrap_or(0);
-        word >> (first % 32) & (u32::MAX >> (32 - Self::PER_LANE))
+    fn own_word(words: Global<u32>, tile: Tile<Carry<Op>>) -> u32 {
+        let words = words.take(tile.len.div_ceil(32));
+        words.get(Self::strip_start(tile) / 32).unwrap_or(0)
+    }
+
+    /// Those bits. The word is settled, so that the items' loads do not wait for it.
+    #[inline(always)]
+    fn own_bits(word: u32) -> u32 {
+        thread::settle(word) >> (lane() * Self::PER_LANE % 32) & (u32::MAX >> (32 - Self::PER_LANE))
     }
 
     /// The fold since the strip's last head. A reduce also lists what each head ends, from `slot` on.
     #[inline(always)]
     fn fold_strip(self, strips: Strips<Op>, heads: u32, slot: u32) -> Op::Value {
-        // A scan writes its list over one spare place, which costs less than a test for each item.
-        let (mut list, step) = match L::MAY_SCAN && self.scans {
-            true => (strips.spare(), 0),
-            false => (strips.0.skip(slot), 1),
-        };
-        let (values, mut running) = (strips.read(), Op::IDENTITY);
+        let listed = thread::settle(if L::MAY_SCAN && self.scans { 0 } else { heads });
+        let (values, mut list, mut running) = (strips.read(), strips.0.skip(slot), Op::IDENTITY);
         for (own, &value) in values[..Self::PER_LANE as usize].iter().enumerate() {
-            if heads >> own & 1 != 0 {
+            let is_listed = listed & 1 << own != 0;
+            let next = if is_listed { list.skip(1) } else { list };
+            if is_listed {
                 list.write(0, running);
-                (list, running) = (list.skip(step), self.init);
             }
-            running = Op::combine(running, value);
+            let restarts = heads & 1 << own != 0;
+            running = Op::combine(if restarts { self.init } else { running }, value);
+            list = next;
         }
         running
     }

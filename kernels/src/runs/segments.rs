@@ -1,12 +1,18 @@
 //! From segments to runs, and back.
 //!
-//! A segment with items is a run, and so is a gap. An empty segment is none. So where there are gaps
-//! or empty segments, the runs' totals take a detour through scratch.
+//! A segment with items is a run, and so is a gap. An empty segment is none. So where there are
+//! empty segments or gaps between segments, the runs' totals take a detour through scratch.
+
+use core::array::from_fn;
 
 use warpladder_device::{Global, GlobalMut, Kernel, grid};
 
-use crate::grid::{Fault, FirstBad, Length, Segment, Segments};
+use crate::grid::{Fault, FirstBad, Segment, Segments};
+use crate::key::Key;
 use crate::select::Marks;
+
+/// The segments with narrow offsets that a thread takes at once. Short ones share a word of marks.
+const STRIP: usize = 4;
 
 /// What [`MarkSegments`] finds. Each is one word, zeroed before.
 #[repr(C)]
@@ -14,52 +20,71 @@ use crate::select::Marks;
 pub struct Verdict {
     /// The number of segments, if all are valid.
     pub segments: GlobalMut<u64>,
-    /// The number of items, if there are segments and all are valid.
+    /// The last segment's end, if all are valid.
     pub items: GlobalMut<u64>,
     /// Whether the runs are not just the segments.
     pub takes_detour: GlobalMut<u64>,
 }
 
-/// Checks the segments, and marks the head of each and of each gap.
+/// Checks the segments, and marks the head of each and of each gap, up to the last segment's end.
+///
+/// Segment `s` has the *boundaries* `2 * s` and `2 * s + 1`, where it begins and ends. A stretch of
+/// items has no more heads than boundaries, so the number of its first leaves room for its totals.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MarkSegments {
     /// The segments.
     pub segments: Segments,
-    /// Zeroed, if they are wanted.
-    pub heads: GlobalMut<u32>,
-    /// The same, for the heads of gaps alone.
+    /// Zeroed words, if they are wanted. Each stretch's first rank gets its first boundary, if any.
+    pub heads: Marks,
+    /// The items in a stretch: a power of two.
+    pub stretch: u32,
+    /// Zeroed words for the heads of gaps alone, if they are wanted.
     pub gaps: GlobalMut<u32>,
     /// The findings.
     pub verdict: Verdict,
     /// Hears of the first bad segment.
     pub first_bad: FirstBad,
+    /// What the next launch reads first. Memory would otherwise be idle until then.
+    pub head_start: Global<u8>,
 }
 
 impl Kernel for MarkSegments {
     const THREADS: u32 = 512;
-    const RESIDENT_BLOCKS: u32 = 3;
+    const RESIDENT_BLOCKS: u32 = 2;
 
     #[inline(always)]
     fn run(self) {
         let segments = self.segments.counted();
         let (count, items) = (segments.count.get(), segments.items.get());
-        let (mut own_bad, mut is_irregular) = (FirstBad::NONE, false);
-        for number in grid::indices_of_thread(count) {
-            let (Segment { begin, end }, next) =
-                (segments.get(number), segments.next_begin(number));
-            if begin > end || end > next.min(items) {
-                own_bad = own_bad.min(number);
-                continue;
-            }
-            let (leads, trails) = (number == 0 && begin > 0, end < next.min(items));
-            mark(self.heads, begin, begin < end);
-            self.mark_gap(0, leads);
-            self.mark_gap(end, trails);
-            is_irregular |= leads || trails || begin == end;
-        }
-        if is_irregular {
-            self.verdict.takes_detour.store_relaxed(0, 1);
+        let covered = match count {
+            0 => 0,
+            _ => segments.get(count - 1).end.min(items),
+        };
+        let own_bad = match segments.as_narrow_csr() {
+            Some(offsets) => self.check::<_, STRIP>(
+                count,
+                [items, covered].map(|len| len.min(u32::MAX.into()) as u32),
+                #[inline(always)]
+                |first| {
+                    let left = (count - first).min(STRIP as u64) as u32;
+                    let at: [u32; STRIP + 1] =
+                        from_fn(|k| offsets.skip(first).read(left.min(k as u32).into()));
+                    from_fn(|k| [at[k], at[k + 1], at[k + 1]])
+                },
+            ),
+            None => self.check(
+                count,
+                [items, covered],
+                #[inline(always)]
+                |number| {
+                    let Segment { begin, end } = segments.get(number);
+                    [[begin, end, segments.next_begin(number)]]
+                },
+            ),
+        };
+        for line in grid::indices_of_thread(self.head_start.len() / Self::LINE_BYTES) {
+            self.head_start.prefetch(line * Self::LINE_BYTES);
         }
 
         self.first_bad.settle(
@@ -73,9 +98,7 @@ impl Kernel for MarkSegments {
                 }
                 None => {
                     self.verdict.segments.write(0, count);
-                    self.verdict
-                        .items
-                        .write(0, if count > 0 { items } else { 0 });
+                    self.verdict.items.write(0, covered);
                 }
             },
         );
@@ -83,16 +106,98 @@ impl Kernel for MarkSegments {
 }
 
 impl MarkSegments {
+    /// What one thread prefetches at once.
+    pub const LINE_BYTES: u64 = 128;
+
+    /// The segments that a block takes at once.
+    pub const TILE: u64 = Self::THREADS as u64 * STRIP as u64;
+
+    /// Returns this thread's first bad segment. `read` gives the beginning, the end and the next
+    /// beginning of each of `N` segments.
     #[inline(always)]
-    fn mark_gap(self, item: u64, is_gap: bool) {
-        mark(self.heads, item, is_gap);
-        mark(self.gaps, item, is_gap);
+    fn check<K: Key, const N: usize>(
+        self,
+        count: u64,
+        [items, covered]: [K; 2],
+        read: impl Fn(u64) -> [[K; 3]; N],
+    ) -> u64 {
+        let (mut own_bad, mut is_irregular) = (FirstBad::NONE, false);
+        let marks = |item: K| item < covered && !self.heads.words.is_empty();
+        for place in grid::indices_of_thread(count.div_ceil(N as u64)) {
+            let first = place * N as u64;
+            let (strip, left) = (read(first), (count - first).min(N as u64) as u32);
+            let (mut word, mut bits) = (K::ZERO, 0);
+            for (k, &[begin, end, next]) in strip.iter().enumerate() {
+                let number = first + k as u64;
+                if k as u32 >= left {
+                    break;
+                }
+                if begin > end || end > next.min(items) {
+                    own_bad = own_bad.min(number);
+                }
+                is_irregular |= begin == end || end < next.min(covered);
+                if marks(end) {
+                    if end >> 5 != word {
+                        self.flush(word.into(), bits);
+                        (word, bits) = (end >> 5, 0);
+                    }
+                    bits |= 1 << (end.into() as u32 % 32);
+                    self.number(2 * number + 1, begin, end);
+                    if end < next {
+                        mark(self.gaps, end.into());
+                        if marks(next) {
+                            mark(self.heads.words, next.into());
+                            self.number(2 * number + 2, end, next);
+                        }
+                    }
+                }
+            }
+            self.flush(word.into(), bits);
+            if first == 0 && marks(K::ZERO) {
+                self.mark_start(strip[0][0].into(), covered.into());
+            }
+        }
+        if is_irregular {
+            self.verdict.takes_detour.store_relaxed(0, 1);
+        }
+        own_bad
+    }
+
+    #[inline(always)]
+    fn flush(self, word: u64, bits: u32) {
+        if bits != 0 {
+            self.heads.words.atomic_or(word, bits);
+        }
+    }
+
+    /// Marks where the first segment begins. Only a scan needs a head for the gap before that.
+    #[inline(always)]
+    fn mark_start(self, begin: u64, covered: u64) {
+        if begin < covered {
+            mark(self.heads.words, begin);
+            self.number(0, u64::MAX, begin);
+        }
+        if begin > 0 && !self.gaps.is_empty() {
+            mark(self.heads.words, 0);
+            mark(self.gaps, 0);
+        }
+    }
+
+    /// Notes a boundary at `item`, if the one before lies in another stretch.
+    #[inline(always)]
+    fn number<K: Key>(self, boundary: u64, previous: K, item: K) {
+        let (ranks, stretch) = (self.heads.ranks, K::from_u32(self.stretch));
+        if previous ^ item >= stretch && !ranks.is_empty() {
+            // Only the boundaries of bad segments can meet here.
+            let first = item & K::ZERO.minus(stretch);
+            ranks.store_relaxed(first.into() / Marks::GROUP, boundary);
+        }
     }
 }
 
 #[inline(always)]
-fn mark(words: GlobalMut<u32>, item: u64, is_marked: bool) {
-    if is_marked && !words.is_empty() {
+fn mark(words: GlobalMut<u32>, item: u64) {
+    if !words.is_empty() {
         words.atomic_or(item / 32, 1 << (item % 32));
     }
 }
@@ -103,10 +208,8 @@ fn mark(words: GlobalMut<u32>, item: u64, is_marked: bool) {
 pub struct Spread {
     /// The segments.
     pub segments: Segments,
-    /// How many of them are valid.
-    pub count: Length,
-    /// Holds whether there is anything to do.
-    pub takes_detour: Global<u64>,
+    /// What was found of them.
+    pub verdict: Verdict,
     /// The runs' heads.
     pub heads: Marks,
     /// The words of the runs' totals.
@@ -125,16 +228,16 @@ impl Kernel for Spread {
 
     #[inline(always)]
     fn run(self) {
-        if self.takes_detour.read(0) == 0 {
+        if self.verdict.takes_detour.read(0) == 0 {
             return;
         }
         let pieces = u64::from(self.pieces);
-        for number in grid::indices_of_thread(self.count.get()) {
+        let (count, covered) = (self.verdict.segments.read(0), self.verdict.items.read(0));
+        for number in grid::indices_of_thread(count) {
             let Segment { begin, end } = self.segments.get(number);
-            let run = if begin < end {
-                self.heads.rank(begin)
-            } else {
-                0
+            let run = match begin < end && end < covered {
+                true => self.heads.rank(end) - 1,
+                false => 2 * count - 1,
             };
             let total = self
                 .totals

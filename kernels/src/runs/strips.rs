@@ -7,17 +7,12 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Operator, Shared, block, thread};
 
 use crate::number::{Column, read_rows};
+use crate::select::lane;
 
 const MOST_PER_VECTOR: usize = 4;
 
 /// The most values in a strip: one for each bit of a word.
 pub(super) const MOST_PER_LANE: usize = 32;
-
-/// Read afresh, so that nothing made from it is kept in a register from tile to tile.
-#[inline(always)]
-pub(super) fn lane() -> u32 {
-    thread::index_afresh() % LANES
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Strips<Op: Operator>(pub(super) Shared<Op::Value>);
@@ -55,12 +50,6 @@ impl<Op: Operator> Strips<Op> {
     #[inline(always)]
     fn place(index: u32) -> u32 {
         index + index / Self::PER_LANE * Self::VECTOR as u32
-    }
-
-    /// The padding after this lane's strip.
-    #[inline(always)]
-    pub(super) fn spare(self) -> Shared<Op::Value> {
-        self.0.skip(lane() * Self::STRIDE + Self::PER_LANE)
     }
 
     /// This lane's vector of the first coalesced row: its index, and its place.
@@ -145,6 +134,27 @@ impl<Op: Operator> Strips<Op> {
         values
     }
 
+    /// Where a strip ends. No compiler can tell that this is a constant, and unroll a loop up to it.
+    #[inline(always)]
+    fn end() -> u32 {
+        Self::PER_LANE.min(block::size())
+    }
+
+    /// The fold of this lane's strip.
+    #[inline(always)]
+    pub(super) fn fold(self) -> Op::Value {
+        let (strip, mut first, mut total) = (self.0.skip(lane() * Self::STRIDE), 0, Op::IDENTITY);
+        while first < Self::end() {
+            let mut values = [Op::IDENTITY; MOST_PER_VECTOR];
+            strip.read_vector(first, &mut values[..Self::VECTOR]);
+            for &value in &values[..Self::VECTOR] {
+                total = Op::combine(total, value);
+            }
+            first += Self::VECTOR as u32;
+        }
+        total
+    }
+
     /// Replaces each value of this lane's strip, in order. `change` also gets the value's bit of `bits`.
     #[inline(always)]
     pub(super) fn update(
@@ -153,9 +163,9 @@ impl<Op: Operator> Strips<Op> {
         mut change: impl FnMut(bool, Op::Value) -> Op::Value,
     ) {
         let strip = self.0.skip(lane() * Self::STRIDE);
-        // No compiler can tell that this is a constant. Unrolled, the loop would spill registers.
-        let (mut first, end) = (0, Self::PER_LANE.min(block::size()));
-        while first < end {
+        // Unrolled, the loop would spill registers.
+        let mut first = 0;
+        while first < Self::end() {
             let mut values = [Op::IDENTITY; MOST_PER_VECTOR];
             strip.read_vector(first, &mut values[..Self::VECTOR]);
             for value in &mut values[..Self::VECTOR] {

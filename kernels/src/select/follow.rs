@@ -2,9 +2,9 @@
 
 use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Kernel, grid, thread};
+use warpladder_device::{Global, GlobalMut, Item, Kernel, grid, thread};
 
-use super::marks::{Marks, RowMarks, Sides};
+use super::marks::{Marks, Sides, low_bits};
 use crate::grid::Length;
 use crate::number::Word;
 
@@ -29,6 +29,9 @@ pub struct Follow<W> {
 }
 
 impl<W> Follow<W> {
+    /// The largest group of marks that it can use.
+    pub const GROUP: u64 = WARP_ITEMS;
+
     /// The items in a block's tile.
     pub const TILE: u64 = WARPS as u64 * WARP_ITEMS;
 }
@@ -45,7 +48,7 @@ impl<W: Word> Kernel for Follow<W> {
             let present = RowMarks::present(len.saturating_sub(start).min(WARP_ITEMS) as u32);
             let words = self.marks.words.skip(start / 32).take(ROWS as u64);
             let marked = words.get(lane.into()).unwrap_or(0);
-            let rank = self.marks.ranks.read(start / Marks::GROUP);
+            let rank = self.marks.ranks_from(start).read(0);
             let before = warp::exclusive_scan::<Sum<u32>>(marked.count_ones()).before;
             let marks = RowMarks {
                 marked,
@@ -91,5 +94,64 @@ impl<W: Word> Follow<W> {
             }
         }
         items
+    }
+}
+
+/// The marks of a warp's items, which lie in rows of one item for each lane. Lane `r` has row `r`'s.
+#[derive(Clone, Copy)]
+struct RowMarks {
+    /// A bit for each marked item.
+    marked: u32,
+    /// A bit for each item that exists.
+    present: u32,
+    /// The marks in the warp's earlier rows.
+    before: u32,
+}
+
+impl RowMarks {
+    /// The bits of this lane's row, among a warp's `items`.
+    #[inline(always)]
+    fn present(items: u32) -> u32 {
+        low_bits(items.saturating_sub(warp::lane() * LANES))
+    }
+
+    /// Sends the items to their sides. `rank` of the `start` items before the warp's are marked.
+    /// The items' places in a side are `stride` apart.
+    #[inline(always)]
+    fn deal<T: Item, const ROWS: usize>(
+        self,
+        items: &[T; ROWS],
+        sides: Sides<T>,
+        (start, rank): (u64, u64),
+        stride: u32,
+    ) {
+        if !sides.kept.is_empty() {
+            let kept = sides.kept.skip(rank * u64::from(stride));
+            compact(items, self.marked, self.before, kept, stride);
+        }
+        if !sides.rest.is_empty() {
+            let rest = sides.rest.skip((start - rank) * u64::from(stride));
+            let before = warp::lane() * LANES - self.before;
+            compact(items, self.present & !self.marked, before, rest, stride);
+        }
+    }
+}
+
+/// A row's chosen items go to neighbouring places, so its store is coalesced as it is.
+#[inline(always)]
+fn compact<T: Item, const ROWS: usize>(
+    items: &[T; ROWS],
+    chosen: u32,
+    before: u32,
+    to: GlobalMut<T>,
+    stride: u32,
+) {
+    let (own, below) = (1 << warp::lane(), warp::lanes_below());
+    for (row, &item) in items.iter().enumerate() {
+        let [chosen, before] = warp::shuffle_from([chosen, before], row as u32);
+        let place = before + (chosen & below).count_ones();
+        if chosen & own != 0 {
+            to.write(u64::from(place) * u64::from(stride), item);
+        }
     }
 }

@@ -2,12 +2,13 @@
 
 use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Kernel};
+use warpladder_device::{Global, Kernel, Shared, shared, thread};
 
-use super::marks::{Marks, RowMarks, Sides};
+use super::hand::{Hand, drain, in_order, lane};
+use super::marks::{Marks, Sides};
 use crate::grid::{Sweep, Tile};
 use crate::key::Key;
-use crate::number::{Column, Word, read_rows};
+use crate::number::{Column, Word};
 use crate::order::Order;
 
 /// What makes an item pass.
@@ -26,7 +27,7 @@ pub enum TestKind {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Test<K> {
-    /// Turns items into keys.
+    /// Turns items into keys. It ascends.
     pub order: Order<K>,
     /// The range's least key.
     pub least: K,
@@ -36,7 +37,7 @@ pub struct Test<K> {
     pub kind: TestKind,
 }
 
-/// Tests the items and deals them to their sides, `ROWS` to a thread.
+/// Tests the items, packs each side in shared memory while the tile looks back, and writes them out.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Select<W: Word> {
@@ -60,64 +61,74 @@ impl<W: Word> Kernel for Select<W> {
 
     #[inline(always)]
     fn run(self) {
+        let room = shared![W; Self::TILE];
         self.sweep.for_each_tile(
             Self::TILE,
             #[inline(always)]
-            |tile| match Self::ROWS {
-                32 => self.select::<32>(tile),
-                _ => self.select::<16>(tile),
-            },
+            |tile| self.select(tile, room),
         );
     }
 }
 
 impl<W: Word> Select<W> {
-    const ROWS: u32 = if size_of::<W>() <= 4 { 32 } else { 16 };
+    const WARP_ITEMS: u32 = Hand::<W>::ITEMS;
 
     /// The items in a block's tile.
-    pub const TILE: u64 = (Sweep::THREADS * Self::ROWS) as u64;
+    pub const TILE: u64 = (Sweep::WARPS * Self::WARP_ITEMS) as u64;
 
     #[inline(always)]
-    fn select<const ROWS: usize>(self, tile: Tile<Sum<u64>>) {
-        let (start, lane) = (tile.warp_start(), warp::lane());
+    fn select(self, tile: Tile<Sum<u64>>, room: Shared<W>) {
+        let start = tile.warp_start();
         let own = self.input.take(tile.len).skip(start);
-        let own = own.take((Self::ROWS * LANES).into());
-        let items: [W; ROWS] = read_rows(own.skip(lane.into()), LANES);
+        let before = match self.test.kind == TestKind::StartsRun && start > 0 && !own.is_empty() {
+            true => self.input.read(start - 1),
+            false => W::zeroed(),
+        };
+        let hand = Hand::load(own);
         tile.prefetch(self.input);
 
-        let present = RowMarks::present(own.len() as u32);
-        let marked = present & self.judge(&items, start, !own.is_empty());
-        let in_warp = warp::exclusive_scan::<Sum<u32>>(marked.count_ones());
-        let rank = tile.scan_warps(in_warp.total.into());
-        if tile.closes() && self.count.len > 0 {
-            self.count.words::<u32>().write(0, rank.total as u32);
-            if self.count.format.bytes == 8 {
-                self.count
-                    .words::<u32>()
-                    .write(1, (rank.total >> 32) as u32);
-            }
+        let marked = thread::settle(hand.present & self.judge(&hand, before, start));
+        let kept = warp::shuffle_from(warp::reduce::<Sum<u32>>(marked.count_ones()), 0);
+        let in_tile = tile.post(kept.into());
+
+        // A loop, so that the code is there once.
+        let stage = room.skip(thread::index_afresh() / LANES * Self::WARP_ITEMS);
+        let (mut free, mut choice) = (stage, marked);
+        for _ in 0..thread::settle(self.side_count()) {
+            free = hand.pack(choice, free);
+            choice = hand.present & !choice;
         }
 
-        let start = tile.warp_start();
-        let row_start = start + u64::from(lane * LANES);
-        if lane < Self::ROWS {
-            self.marks.words.set(row_start / 32, marked);
-            if row_start.is_multiple_of(Marks::GROUP) {
-                let before = rank.before + u64::from(in_warp.before);
-                self.marks.ranks.set(row_start / Marks::GROUP, before);
+        let earlier = tile.look_back(in_tile.total, true);
+        let (start, rank) = (tile.warp_start(), earlier + in_tile.before);
+        if !self.sides.kept.is_empty() {
+            drain(stage, kept, self.sides.kept.skip(rank));
+        }
+        if !self.sides.rest.is_empty() {
+            let items = tile.len.saturating_sub(start).min(Self::WARP_ITEMS.into()) as u32;
+            let rest = self.sides.rest.skip(start - rank);
+            drain(stage.skip(kept), items - kept, rest);
+        }
+        if !self.marks.words.is_empty() {
+            self.leave_marks(in_order(marked), start, rank);
+        }
+        if tile.closes() {
+            self.marks.count.set(0, earlier + in_tile.total);
+            if self.count.len > 0 {
+                self.count.write(0, earlier + in_tile.total);
             }
         }
-        let marks = RowMarks {
-            marked,
-            present,
-            before: in_warp.before,
-        };
-        marks.deal(&items, self.sides, (start, rank.before), 1);
     }
 
-    /// Gives lane `r` a bit for each item of row `r` that passes.
+    /// There is no `rest` without `kept`.
     #[inline(always)]
-    fn judge<const ROWS: usize>(self, items: &[W; ROWS], start: u64, has_items: bool) -> u32 {
+    fn side_count(self) -> u32 {
+        u32::from(!self.sides.kept.is_empty()) + u32::from(!self.sides.rest.is_empty())
+    }
+
+    /// Chooses the items that pass, of those from `start` on. The item `before` precedes them.
+    #[inline(always)]
+    fn judge(self, hand: &Hand<W>, before: W, start: u64) -> u32 {
         let Test {
             order,
             least,
@@ -125,10 +136,14 @@ impl<W: Word> Select<W> {
             kind,
         } = self.test;
         if kind != TestKind::StartsRun {
-            let inside = vote(
-                items,
+            // To flip only the top bit is to add it, so the last steps of encoding move the range.
+            let least = least.plus(order.rotation) ^ order.flip;
+            let inside = hand.choose(
                 #[inline(always)]
-                |item| order.encode(item.to_key()).minus(least) <= span,
+                |item| {
+                    let bits = item.to_key();
+                    (bits ^ (bits.sign_mask() & order.flip_if_negative)).minus(least) <= span
+                },
             );
             return if kind == TestKind::Inside {
                 inside
@@ -137,52 +152,29 @@ impl<W: Word> Select<W> {
             };
         }
 
-        let before = match start > 0 && has_items {
-            true => self.input.read(start - 1),
-            false => W::zeroed(),
-        };
         let changes = match order.ties.nans == W::Key::ZERO {
-            true => changes(items, before, W::to_key),
-            false => changes(
-                items,
+            true => hand.changes(before, W::to_key),
+            false => hand.changes(
                 before,
                 #[inline(always)]
                 |item| item.ordinal(order),
             ),
         };
-        changes | u32::from(start == 0 && warp::lane() == 0)
+        changes | u32::from(start == 0 && lane() == 0)
     }
-}
 
-#[inline(always)]
-fn vote<W: Word, const ROWS: usize>(items: &[W; ROWS], mut passes: impl FnMut(W) -> bool) -> u32 {
-    let mut own_row = 0;
-    for (row, &item) in items.iter().enumerate() {
-        let votes = warp::ballot(passes(item));
-        if warp::lane() == row as u32 {
-            own_row = votes;
+    /// Each lane has one `word` of the marks from `start` on, which `rank` marks precede.
+    #[inline(always)]
+    fn leave_marks(self, word: u32, start: u64, rank: u64) {
+        let before = warp::exclusive_scan::<Sum<u32>>(word.count_ones()).before;
+        let first = start + u64::from(32 * lane());
+        if 32 * lane() < Self::WARP_ITEMS {
+            self.marks.words.write(first / 32, word);
+            if first.trailing_zeros() >= self.marks.group_bits {
+                self.marks
+                    .ranks_from(first)
+                    .write(0, rank + u64::from(before));
+            }
         }
     }
-    own_row
-}
-
-/// Votes for the items whose key differs from that of the one before.
-#[inline(always)]
-fn changes<W: Word, const ROWS: usize>(
-    items: &[W; ROWS],
-    before: W,
-    key: impl Fn(W) -> W::Key,
-) -> u32 {
-    let (lane, mut above) = (warp::lane(), key(before));
-    vote(
-        items,
-        #[inline(always)]
-        |item| {
-            // The first lane's neighbour is the last lane, one row up.
-            let own = key(item);
-            let offered = if lane == LANES - 1 { above } else { own };
-            above = own;
-            warp::shuffle_from(offered, (lane + LANES - 1) % LANES) != own
-        },
-    )
 }

@@ -11,9 +11,11 @@
 //! kernel is generic over two types.
 
 mod follow;
+mod hand;
 mod judge;
 mod marks;
 
 pub use follow::Follow;
+pub(crate) use hand::lane;
 pub use judge::{Select, Test, TestKind};
 pub use marks::{Marks, Sides};

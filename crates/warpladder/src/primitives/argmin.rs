@@ -2,7 +2,6 @@
 
 use warpladder_device::Kernel;
 use warpladder_kernels::argmin::{Announce, FirstLeast, InOrder, Least};
-use warpladder_kernels::grid::{self as device, Picks};
 use warpladder_kernels::number::Column;
 use warpladder_kernels::runs::Fold;
 
@@ -126,41 +125,42 @@ impl Stream {
         let order = order_with_nans(T::FORMAT, descending, options.float_order, nans_lead);
         let order = InOrder::<T::Word>(order);
 
-        self.enqueue(|work| {
-            let (input, winners) = (items.cast(), work.scratch(count));
-            let picks = if let Some(segments) = segments {
-                let folding = Folding::<FirstLeast<T::Word>, _> {
-                    entry: Entry::of::<Fold<FirstLeast<T::Word>, InOrder<T::Word>>>(),
+        let input = items.cast();
+        let Some(segments) = segments else {
+            return self.enqueue(|work| {
+                let each = work.tuning.argmin_blocks_per_multiprocessor;
+                let most = (work.info.multiprocessors.saturating_mul(each))
+                    .min(Least::<T::Word>::MOST_BLOCKS);
+                let blocks = items
+                    .len()
+                    .div_ceil(Least::<T::Word>::TILE)
+                    .min(most.into());
+                let kernel = Least {
                     input,
-                    narrow: Column::EMPTY,
-                    output: winners,
-                    init: FirstLeast::<T::Word>::IDENTITY,
-                    lift: order,
-                    scan: None,
+                    len: work.length(len.needing_items(true))?,
+                    order,
+                    partials: work.scratch(if blocks > 1 { blocks } else { 0 }),
+                    control: work.control_among(blocks, 0),
+                    least: extremes.words(),
+                    position: positions,
                 };
-                let segments = segments.on_device(self, work, len)?;
-                folding.by_segments(work, segments)?.picks()
-            } else {
-                let len = work.length(len.needing_items(true))?;
-                let blocks = items.len().div_ceil(Least::<T::Word>::TILE);
-                let blocks = blocks.min(Least::<T::Word>::THREADS.into());
-                let (partials, control) = (work.scratch(blocks), work.control(0));
-                work.launch_resident(
-                    blocks,
-                    Least {
-                        input,
-                        len,
-                        order,
-                        partials,
-                        output: winners,
-                        control,
-                    },
-                )?;
-                Picks::all(device::Segments::whole(len))
+                work.launch(blocks, kernel)
+            });
+        };
+        self.enqueue(|work| {
+            let segments = segments.on_device(self, work, len)?;
+            let folding = Folding::<FirstLeast<T::Word>, _> {
+                entry: Entry::of::<Fold<FirstLeast<T::Word>, InOrder<T::Word>>>(),
+                input,
+                narrow: Column::EMPTY,
+                output: work.scratch(count),
+                init: FirstLeast::<T::Word>::IDENTITY,
+                lift: order,
+                scan: None,
             };
             let announce = Announce {
-                picks,
-                winners: winners.read_only(),
+                picks: folding.by_segments(work, segments)?.picks(),
+                winners: folding.output.read_only(),
                 input: column(items),
                 extremes,
                 positions,

@@ -11,6 +11,7 @@ use super::{Program, shipped};
 pub struct Entry {
     pub(crate) program: &'static Program,
     name: Name,
+    is_shipped: bool,
     /// Whether its launch may overlap the end of the kernel before, on a card that can do that.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub(crate) is_chained: bool,
@@ -21,13 +22,16 @@ impl Entry {
         Self {
             program,
             name,
+            is_shipped: false,
             is_chained: false,
         }
     }
 
     /// One of the library's own. Called in a `const` block, it does not compile if there is no PTX.
     pub(crate) const fn shipped(name: Name) -> Self {
-        Self::new(shipped::find(name), name)
+        let mut entry = Self::new(shipped::find(name), name);
+        entry.is_shipped = true;
+        entry
     }
 
     pub(crate) fn of<K: Listed>() -> Self {
@@ -37,6 +41,12 @@ impl Entry {
                 ..Self::shipped(K::NAME)
             }
         }
+    }
+
+    /// The same, with launches that may overlap the kernel before, if it is one of the library's own.
+    pub(crate) fn chained(mut self) -> Self {
+        self.is_chained = self.is_shipped;
+        self
     }
 
     pub(crate) fn name(self) -> String {

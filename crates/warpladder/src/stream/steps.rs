@@ -1,7 +1,8 @@
 //! The launch arguments that several primitives' kernels have in common.
 
-use warpladder_device::{GlobalMut, Kernel, Operator};
-use warpladder_kernels::grid::look_back::Window;
+use warpladder_device::control::Control;
+use warpladder_device::{GlobalMut, Kernel};
+use warpladder_kernels::grid::look_back::{Groups, Restarts};
 use warpladder_kernels::grid::{FirstBad, Length, Sweep, tiles};
 use warpladder_kernels::select::Marks;
 
@@ -11,13 +12,22 @@ use crate::program::Entry;
 
 impl Work<'_> {
     /// For one launch over `len` items of type `T`, in tiles that post values of `Op`.
-    pub(crate) fn sweep<T, Op: Operator>(&mut self, len: Length, tile: u64) -> Sweep {
+    pub(crate) fn sweep<T, Op: Restarts>(&mut self, len: Length, tile: u64) -> Sweep {
+        let (tiles, group_bits) = (tiles(len.capacity(), tile), self.tuning.sweep_group.ilog2());
         Sweep {
             len,
-            control: self.control(tiles(len.capacity(), tile) * Window::<Op>::WORDS_PER_TILE),
-            tickets: self.zeros(len.is_on_device().into()),
-            window: self.tuning.sweep_window.min(Sweep::THREADS),
+            control: self.control_among(tiles, Groups::<Op>::words(tiles, group_bits)),
+            tickets: self.zeros((len.is_on_device() && tiles > 1).into()),
+            group_bits,
             prefetch_distance: self.prefetch_distance::<T>(self.tuning.sweep_prefetch_permille),
+        }
+    }
+
+    /// [`control`](Self::control), which a lone block does without. A borrowed stream then has none to clear.
+    pub(crate) fn control_among(&mut self, blocks: u64, mailbox_words: u64) -> Control {
+        match blocks {
+            ..=1 => Control::new(GlobalMut::EMPTY),
+            _ => self.control(mailbox_words),
         }
     }
 
@@ -46,16 +56,14 @@ impl Work<'_> {
         }
     }
 
-    /// Scratch for the marks of `len` items, whose bits are in what `words` gives.
-    pub(crate) fn marks(
-        &mut self,
-        len: Length,
-        words: fn(&mut Self, u64) -> GlobalMut<u32>,
-    ) -> Marks {
-        let items = tiles(len.capacity(), Marks::PADDING) * Marks::PADDING;
+    /// Scratch for the marks of `len` items, with a rank for each `group` of them.
+    pub(crate) fn marks(&mut self, len: Length, group: u64) -> Marks {
+        let items = Marks::padded(len.capacity());
         Marks {
-            words: words(self, items / 32),
-            ranks: self.scratch(items / Marks::GROUP),
+            words: self.scratch(items / 32),
+            ranks: self.scratch(items / group),
+            count: self.scratch(1),
+            group_bits: group.ilog2(),
         }
     }
 }

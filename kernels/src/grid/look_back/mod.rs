@@ -6,18 +6,18 @@
 //! post prefix(i) = before + total(i)
 //! ```
 //!
-//! Tiles must start in order, so that one waits only for blocks that are running. What is left to
-//! choose is where the posts lie, and with that which `j` a tile can use:
+//! Tiles must start in order, so that one waits only for blocks that are running. Boards differ in `j`:
 //!
-//! | Board | A tile has | `j` is | Memory |
-//! | --- | --- | --- | --- |
-//! | [`Window`] | one value of any operator | a fixed way back, so floats repeat bit for bit | tagged control words |
-//! | [`Counts`] | one count for each thread | the nearest that is ready | one zeroed word for both posts |
+//! - [`Window`]: a fixed way back, so that floats repeat bit for bit. Posts are tagged control words.
+//! - [`Groups`]: the same, but much farther back, with the totals of whole groups of tiles between.
+//! - [`Counts`]: the nearest that is ready. A tile has a count for each thread, each in one zeroed word.
 
 mod counts;
+mod groups;
 mod window;
 
 pub use counts::Counts;
+pub use groups::{Groups, Restarts, WIDEST_GROUP};
 use warpladder_device::Operator;
 pub use window::Window;
 

@@ -1,10 +1,10 @@
 //! Runs of neighbouring keys that tie: their calls.
 
-use warpladder_device::{Global, GlobalMut, Kernel};
+use warpladder_device::{Global, GlobalMut};
 use warpladder_kernels::grid::Length;
 use warpladder_kernels::key::Key;
 use warpladder_kernels::number::Column;
-use warpladder_kernels::runs::Lengths;
+use warpladder_kernels::runs::{Fold, Lengths};
 use warpladder_kernels::select::{Marks, Test, TestKind};
 
 use super::Folding;
@@ -62,8 +62,8 @@ impl<K: Number> Runs<K> {
         values.on(stream)
     }
 
-    /// Returns the number of keys, and the runs' heads if `needs_marks`.
-    fn find(self, work: &mut Work<'_>, needs_marks: bool) -> Result<(Length, Marks)> {
+    /// Returns the number of keys, and the runs' heads if a `group` is asked for.
+    fn find(self, work: &mut Work<'_>, group: Option<u64>) -> Result<(Length, Marks)> {
         let len = work.length(self.len)?;
         let selecting = Selecting::<K::Word> {
             tested: self.keys.cast(),
@@ -77,7 +77,7 @@ impl<K: Number> Runs<K> {
             columns: &[Moved::new(self.keys, self.unique, GlobalMut::EMPTY)],
             count: self.count,
         };
-        Ok((len, selecting.launch(work, needs_marks)?))
+        Ok((len, selecting.launch(work, group)?))
     }
 }
 
@@ -92,7 +92,7 @@ impl Stream {
         options: KeyOptions,
     ) -> Result<()> {
         let runs = Runs::new(self, keys, options)?.listed(self, unique.into(), count.into())?;
-        self.enqueue(|work| runs.find(work, false).map(drop))
+        self.enqueue(|work| runs.find(work, None).map(drop))
     }
 
     /// [`unique`](Self::unique), which also gives each run's length.
@@ -108,8 +108,8 @@ impl Stream {
         let capacity = runs.keys.len();
         let lengths = self.tallies("the output for lengths", lengths, capacity, capacity)?;
         self.enqueue(|work| {
-            let (len, heads) = runs.find(work, true)?;
-            let blocks = capacity.div_ceil(32 * u64::from(Lengths::THREADS));
+            let (len, heads) = runs.find(work, Some(Lengths::GROUP))?;
+            let blocks = capacity.div_ceil(Lengths::TILE);
             work.launch_strided(
                 Entry::of::<Lengths>(),
                 len,
@@ -151,7 +151,7 @@ impl Stream {
         let values = runs.values(self, values.into())?;
         let totals = self.output("the output for totals", totals, values.len())?;
         self.enqueue(|work| {
-            let (len, heads) = runs.find(work, true)?;
+            let (len, heads) = runs.find(work, Some(Fold::<Op::Operator>::GROUP))?;
             Folding::new(op, values, totals, None).by_marks(work, len, heads)
         })
     }
@@ -172,7 +172,7 @@ impl Stream {
         let output = self.output("the output", output, values.len())?;
         let folding = Folding::scanning(op, values, output, &options)?;
         self.enqueue(|work| {
-            let (len, heads) = runs.find(work, true)?;
+            let (len, heads) = runs.find(work, Some(Fold::<Op::Operator>::GROUP))?;
             folding.by_marks(work, len, heads)
         })
     }

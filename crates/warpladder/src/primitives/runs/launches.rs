@@ -23,32 +23,32 @@ pub(crate) struct Checked {
 impl Checked {
     /// Only checks them.
     pub(crate) fn new(work: &mut Work<'_>, segments: Segments) -> Result<Self> {
-        Self::marking(work, segments, GlobalMut::EMPTY, GlobalMut::EMPTY)
+        let kernel = Self::kernel(work, segments);
+        Self::launch(work, kernel)
     }
 
-    fn marking(
-        work: &mut Work<'_>,
-        segments: Segments,
-        heads: GlobalMut<u32>,
-        gaps: GlobalMut<u32>,
-    ) -> Result<Self> {
-        let verdict = Verdict {
-            segments: work.zeros(1),
-            items: work.zeros(1),
-            takes_detour: work.zeros(1),
-        };
-        let kernel = MarkSegments {
+    fn kernel(work: &mut Work<'_>, segments: Segments) -> MarkSegments {
+        MarkSegments {
             segments,
-            heads,
-            gaps,
-            verdict,
+            heads: Marks::NONE,
+            stretch: Marks::GROUP as u32,
+            gaps: GlobalMut::EMPTY,
+            verdict: Verdict {
+                segments: work.zeros(1),
+                items: work.zeros(1),
+                takes_detour: work.zeros(1),
+            },
             first_bad: work.first_bad(),
-        };
-        let blocks = segments
-            .count
-            .capacity()
-            .div_ceil(MarkSegments::THREADS.into());
-        work.launch_resident(blocks, kernel)?;
+            head_start: Global::EMPTY,
+        }
+    }
+
+    fn launch(work: &mut Work<'_>, kernel: MarkSegments) -> Result<Self> {
+        let (segments, verdict) = (kernel.segments, kernel.verdict);
+        let lines = kernel.head_start.len() / MarkSegments::LINE_BYTES;
+        let to_check = segments.count.capacity().div_ceil(MarkSegments::TILE);
+        let to_prefetch = lines.div_ceil(MarkSegments::THREADS.into());
+        work.launch_resident(to_check.max(to_prefetch), kernel)?;
         Ok(Self { segments, verdict })
     }
 
@@ -105,7 +105,7 @@ impl<Op: Operator> Folding<Op> {
             None => (Global::new(address, len), Column::EMPTY),
         };
         Self {
-            entry: op.entry_of::<Fold<Op>>(),
+            entry: op.entry_of::<Fold<Op>>().chained(),
             input,
             narrow,
             output,
@@ -155,30 +155,38 @@ pub(crate) fn number_segments<C: Counter>(
 impl<Op: Operator, L: Lift<Op>> Folding<Op, L> {
     /// Where every run is wanted.
     pub(super) fn by_marks(self, work: &mut Work<'_>, len: Length, heads: Marks) -> Result<()> {
-        let kernel = self.kernel(
-            work,
-            len,
-            Marks {
-                ranks: GlobalMut::EMPTY,
-                ..heads
-            },
-        );
+        let kernel = self.kernel(work, len, heads);
         work.launch_sweep(self.entry, len, Fold::<Op, L>::TILE, kernel)
     }
 
     pub(crate) fn by_segments(self, work: &mut Work<'_>, segments: Segments) -> Result<Checked> {
         let (items, count) = (segments.items, segments.count.capacity());
-        let (heads, is_scan) = (work.marks(items, Work::zeros), self.scan.is_some());
-        let gaps = work.zeros(if is_scan { heads.words.len() } else { 0 });
-        let checked = Checked::marking(work, segments, heads.words, gaps)?;
-
-        // Each segment may have a gap after it, and the first may have one before.
-        let runs = if is_scan {
-            0
-        } else {
-            items.capacity().min(2 * count + 1)
+        let (padded, is_scan) = (Marks::padded(items.capacity()), self.scan.is_some());
+        let only_if = |holds: bool, len: u64| if holds { len } else { 0 };
+        let check = Checked::kernel(work, segments);
+        // The zeros come first, so that one memset clears them all.
+        let (words, gaps) = (
+            work.zeros(padded / 32),
+            work.zeros(only_if(is_scan, padded / 32)),
+        );
+        let heads = Marks {
+            words,
+            ranks: work.scratch(only_if(!is_scan, padded / Marks::GROUP)),
+            count: check.verdict.segments,
+            ..Marks::NONE
         };
-        let (detour, takes_detour) = (work.scratch(runs), checked.verdict.takes_detour.read_only());
+        let head_start = work.prefetch_distance::<u8>(work.tuning.head_start_permille);
+        let marking = MarkSegments {
+            heads,
+            stretch: Fold::<Op, L>::GROUP as u32,
+            gaps,
+            head_start: self.input.cast().take(head_start.into()),
+            ..check
+        };
+        let checked = Checked::launch(work, marking)?;
+
+        let detour = work.scratch(only_if(!is_scan, 2 * count));
+        let takes_detour = checked.verdict.takes_detour.read_only();
         let mut kernel = Fold {
             gaps: gaps.read_only(),
             takes_detour,
@@ -195,8 +203,7 @@ impl<Op: Operator, L: Lift<Op>> Folding<Op, L> {
         empty[..pieces].copy_from_slice(bytemuck::cast_slice(&[self.init]));
         let spread = Spread {
             segments,
-            count: checked.count(),
-            takes_detour,
+            verdict: checked.verdict,
             heads,
             totals: detour.read_only().cast(),
             output: self.output.cast(),

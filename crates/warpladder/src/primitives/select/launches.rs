@@ -73,8 +73,8 @@ pub(crate) struct Selecting<'a, W: Word> {
 }
 
 impl<W: Word> Selecting<'_, W> {
-    /// Returns the marks, in scratch, if `needs_marks`.
-    pub(crate) fn launch(self, work: &mut Work<'_>, needs_marks: bool) -> Result<Marks> {
+    /// Returns the marks, in scratch, if a `group` is asked for.
+    pub(crate) fn launch(self, work: &mut Work<'_>, group: Option<u64>) -> Result<Marks> {
         let Self {
             tested,
             len,
@@ -83,11 +83,13 @@ impl<W: Word> Selecting<'_, W> {
         } = self;
         let own = columns.iter().position(|column| column.is(tested));
         let others = || (0..columns.len()).filter(|&number| Some(number) != own);
-        let marks = if needs_marks || others().count() > 0 {
-            work.marks(len, Work::scratch)
-        } else {
-            Marks::NONE
-        };
+        let group = others()
+            .next()
+            .map(|_| Follow::<W>::GROUP)
+            .into_iter()
+            .chain(group)
+            .min();
+        let marks = group.map_or(Marks::NONE, |group| work.marks(len, group));
 
         let nowhere = Sides {
             kept: GlobalMut::EMPTY,

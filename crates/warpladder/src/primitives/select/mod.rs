@@ -58,7 +58,7 @@ impl<'a, K: Number> Tested<'a, K> {
                 columns,
                 count,
             };
-            selecting.launch(work, false).map(drop)
+            selecting.launch(work, None).map(drop)
         })
     }
 }

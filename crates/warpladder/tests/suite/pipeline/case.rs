@@ -47,7 +47,7 @@ pub fn check_each<C: Fn(&Rig, &Case) -> Outcome>(subjects: &[(&str, C)], tile: u
             },
         );
         let knobs = (
-            select(&[1, 2, 128, 256][..]),
+            select(&[1, 2, 16][..]),
             select(&[16, 1 << 18][..]),
             scratch_fills(),
         );
@@ -55,9 +55,9 @@ pub fn check_each<C: Fn(&Rig, &Case) -> Outcome>(subjects: &[(&str, C)], tile: u
     };
     property(
         cases,
-        |&(number, case, (sweep_window, top_k_least_sample, scratch_fill), machine), _| {
+        |&(number, case, (sweep_group, top_k_least_sample, scratch_fill), machine), _| {
             let tuning = Tuning {
-                sweep_window,
+                sweep_group,
                 top_k_least_sample,
                 scratch_fill,
                 ..Tuning::default()

@@ -9,4 +9,5 @@ mod ranks;
 mod refusals;
 pub mod runs;
 mod select;
+mod sweeps;
 mod widths;

@@ -241,13 +241,15 @@ fn lengths_around_2_to_the_32_get_their_scratch_and_refuse_narrow_counts() -> Ou
                 options,
             )
         })?;
-        let marks = len as u64 / 8 + len as u64 / 16;
+        // A bit for each item, and a rank for each 1,024 keys or 128 items of segments.
+        let marks = len as u64 / 8 + len as u64 / 128;
         assert!((marks..marks + 8192).contains(&by_key), "{by_key}");
 
         let rows = Segments::rows(1, len);
         let by_row = device.scratch_needed(|| {
             device.reduce_segments(op::Sum, input, rows, &mut narrow, ReduceOptions::new())
         })?;
+        let marks = len as u64 / 8 + len as u64 / 16;
         assert!((marks..marks + 16_384).contains(&by_row), "{by_row}");
 
         let top = device
