@@ -11,8 +11,9 @@ use crate::{Error, watch};
 
 pub(crate) const TARGET: &str = "nvptx64-nvidia-cuda";
 
-const FLAGS_FOR_EVERY_CRATE: [&str; 8] = [
-    "-Ctarget-feature=+ptx78",
+pub(crate) const HOPPER: &str = "90a";
+
+const FLAGS_FOR_EVERY_CRATE: [&str; 7] = [
     // `line-tables-only` gives PTX that ptxas rejects.
     "-Cdebuginfo=line-directives-only",
     // Jump threading copies a barrier into both arms of a branch.
@@ -46,7 +47,7 @@ pub struct PtxBuilder {
     crate_path: PathBuf,
     features: Vec<String>,
     environment: Vec<(String, String)>,
-    architecture: u32,
+    architecture: String,
     target_dir: Option<PathBuf>,
     destination: Option<PathBuf>,
 }
@@ -58,7 +59,7 @@ impl PtxBuilder {
             crate_path: crate_path.into(),
             features: Vec::new(),
             environment: Vec::new(),
-            architecture: 75,
+            architecture: "75".into(),
             target_dir: None,
             destination: None,
         }
@@ -79,7 +80,14 @@ impl PtxBuilder {
 
     /// The oldest GPU that must run the code: 80 for sm_80. The default is 75.
     pub fn architecture(mut self, sm: u32) -> Self {
-        self.architecture = sm;
+        self.architecture = sm.to_string();
+        self
+    }
+
+    /// Builds for sm_90a, which adds `wgmma`. That runs only on an H100 or H200, with a driver for
+    /// CUDA 12.
+    pub fn for_hopper(mut self) -> Self {
+        self.architecture = HOPPER.into();
         self
     }
 
@@ -190,7 +198,11 @@ impl PtxBuilder {
 
     fn cargo(&self, setup: &Setup, subcommand: &str) -> Command {
         let cpu = format!("-Ctarget-cpu=sm_{}", self.architecture);
-        let flags = [&[cpu.as_str()][..], &FLAGS_FOR_EVERY_CRATE].concat();
+        let version = match self.architecture == HOPPER {
+            true => "-Ctarget-feature=+ptx80",
+            false => "-Ctarget-feature=+ptx78",
+        };
+        let flags = [&[cpu.as_str(), version][..], &FLAGS_FOR_EVERY_CRATE].concat();
 
         let mut cargo = setup.toolchain.cargo();
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::Error;
+use crate::builder::HOPPER;
 use crate::toolchain::run;
 
 /// What one kernel takes on one architecture.
@@ -27,6 +28,10 @@ pub fn assemble(ptx: &str, architecture: u32) -> Result<Vec<Resources>, Error> {
     let source = folder.path().join("kernels.ptx");
     std::fs::write(&source, ptx).map_err(Error::io("write a temporary file"))?;
 
+    let architecture = match architecture == 90 && ptx.contains(&format!(".target sm_{HOPPER}")) {
+        true => HOPPER.into(),
+        false => architecture.to_string(),
+    };
     let (stdout, stderr) = run(Command::new("ptxas")
         .args([
             "--verbose",

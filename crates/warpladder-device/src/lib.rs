@@ -38,11 +38,13 @@ pub mod control;
 pub mod grid;
 pub mod half;
 pub mod math;
+pub mod mbarrier;
 pub mod op;
 pub mod tensor;
 pub mod thread;
 pub mod tile;
 pub mod warp;
+pub mod warpgroup;
 
 pub use kernel::{Kernel, enter, trap};
 pub use memory::{Global, GlobalMut, Item, Shared, SharedArena};

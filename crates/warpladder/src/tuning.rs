@@ -81,8 +81,14 @@ pub struct Tuning {
     pub galaxy_blocks_per_multiprocessor: u32,
     /// k-means splits a device's points into parts of at most this many, to index them in 32 bits.
     pub kmeans_part_points: u32,
-    /// The most that k-means holds of the naive distance matrix, or of the screen's rounded points.
+    /// The most that k-means holds of the naive distance matrix, or of a batch of points.
     pub kmeans_batch_bytes: u64,
+    /// The largest `f16` copy of its points that a k-means fit keeps, where the device has room.
+    pub kmeans_kept_bytes: u64,
+    /// From this many clusters on, k-means screens by warpgroups on the cards that have them.
+    pub kmeans_warpgroup_clusters: u32,
+    /// The most that those blocks' tiles of points should fill, in thousandths of the L2 cache.
+    pub kmeans_tiles_permille: u32,
     /// How far ahead the k-means screen prefetches, in thousandths of the L2 cache.
     pub kmeans_prefetch_permille: u32,
     /// The most shared memory for a fused k-means block's tallies.
@@ -178,8 +184,11 @@ impl Default for Tuning {
             // A limit: it leaves a point's 32-bit index room for rounding up and for a grid's stride.
             kmeans_part_points: 1 << 29,
             // The naive variant for 2^19 x 32 f32 and k = 256, 16 MB: 21.3, 256: 18.9, 1024: 18.7.
-            // The tuned for 400k x 256 and k = 1024, 1 MB: 1.43, 64: 1.38, 256: 1.32.
             kmeans_batch_bytes: 256 << 20,
+            // No limit: the copy spares every step a pass over the points.
+            kmeans_kept_bytes: u64::MAX,
+            kmeans_warpgroup_clusters: 129,
+            kmeans_tiles_permille: 250,
             // For kmeans-f64-32, 0: 1.14, 20: 1.07, 80: 1.07. For kmeans-f64-128: 1.55, 1.55, 1.58.
             kmeans_prefetch_permille: 20,
             // For kmeans-f64-3, 16 KB: 0.202, 32: 0.182, 64: 0.176. For 1M x 3 f32 and k = 256,

@@ -2,7 +2,9 @@
 
 use warpladder_device::math::Float;
 
-use crate::kmeans::tuned::{duels, fused, neighbors, open, pack, screen, unfused, walk};
+use crate::kmeans::tuned::{
+    duels, fused, neighbors, open, pack, rounded, screen, screening, unfused, walk, warpgroups,
+};
 use crate::kmeans::{convert, greedy, inspect, naive, seed, shared, totals, update};
 
 axis! {
@@ -21,13 +23,16 @@ families! {
     "kmeans_tuned_fused_8": fused::Fused<T, 8> where T: Real;
     "kmeans_tuned_unfused_4": unfused::Unfused<T, 4> where T: Real;
     "kmeans_tuned_unfused_8": unfused::Unfused<T, 8> where T: Real;
+    "kmeans_tuned_round": rounded::Round<T> where T: Real;
     "kmeans_tuned_pack": pack::Pack<T> where T: Real;
-    "kmeans_tuned_screen_narrow": screen::Narrow<T, 75> where T: Real;
-    "kmeans_tuned_screen_wide": screen::Wide<T, 75> where T: Real;
-    "kmeans_tuned_screen_long": screen::Long<T, 75> where T: Real;
-    "kmeans_tuned_screen_narrow_sm80": screen::Narrow<T, 80> where T: Real;
-    "kmeans_tuned_screen_wide_sm80": screen::Wide<T, 80> where T: Real;
-    "kmeans_tuned_screen_long_sm80": screen::Long<T, 80> where T: Real;
+    "kmeans_tuned_screen_narrow": screen::Narrow<75>;
+    "kmeans_tuned_screen_wide": screen::Wide<75>;
+    "kmeans_tuned_screen_long": screen::Long<75>;
+    "kmeans_tuned_screen_narrow_sm80": screen::Narrow<80>;
+    "kmeans_tuned_screen_wide_sm80": screen::Wide<80>;
+    "kmeans_tuned_screen_long_sm80": screen::Long<80>;
+    "kmeans_tuned_screen_warpgroups_sm90a": warpgroups::Warpgroups;
+    "kmeans_tuned_decide": screening::Decide;
     "kmeans_tuned_duels": duels::Duels<T> where T: Real;
     "kmeans_tuned_open": open::Open<T> where T: Real;
     "kmeans_tuned_neighbors": neighbors::ListNeighbors<T> where T: Real;

@@ -21,7 +21,7 @@
 //! assert_eq!(Fused::<f32, 16>::NAME.to_string(), "kmeans_tuned_fused_16_f32");
 //! ```
 //!
-//! A name starts with its primitive. One that holds `_sm80` is compiled for sm_80, and so on.
+//! A name starts with its primitive. One that holds `_sm80` is compiled for sm_80, and `_sm90a` for sm_90a.
 
 #[macro_use]
 mod macros;

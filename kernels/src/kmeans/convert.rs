@@ -1,22 +1,19 @@
-//! Turns a batch of points as they are stored into those that the other kernels take.
+//! Turns a batch of points as they are stored into plain rows of the centers' type.
 
-use warpladder_device::half::{Bf16, F16};
 use warpladder_device::math::Float;
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, GlobalMut, Kernel, block, grid, thread};
+use warpladder_device::{GlobalMut, Kernel, block, grid, thread};
 
-use super::Rows;
+use super::{Points, Rows};
 
 /// Widens `f16` or `bf16` values, which changes none of them.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Widen {
-    /// The values' bits.
-    pub halves: Global<u16>,
+    /// The values.
+    pub points: Points<f32>,
     /// As many wide values.
     pub output: GlobalMut<f32>,
-    /// 1 for `bf16`, and 0 for `f16`.
-    pub is_bf16: u32,
 }
 
 impl Widen {
@@ -31,15 +28,9 @@ impl Kernel for Widen {
     fn run(self) {
         let tile = u64::from(block::index()) * u64::from(Self::THREADS) * Self::IN_FLIGHT as u64;
         let place = |i: usize| tile + u64::from(i as u32 * Self::THREADS + thread::index());
-        let mut loaded = [0; Self::IN_FLIGHT];
-        for (i, bits) in loaded.iter_mut().enumerate() {
-            *bits = self.halves.read(place(i).min(self.halves.len() - 1));
-        }
-        for (i, &bits) in loaded.iter().enumerate() {
-            let value = match self.is_bf16 {
-                0 => F16::from_bits(bits).to_f32(),
-                _ => Bf16::from_bits(bits).to_f32(),
-            };
+        let last = self.output.len() - 1;
+        let values: [f32; Self::IN_FLIGHT] = self.points.read_each(|i| place(i).min(last));
+        for (i, &value) in values.iter().enumerate() {
             self.output.set(place(i), value);
         }
     }

@@ -3,8 +3,8 @@
 use warpladder_device::math::Float;
 use warpladder_device::{Global, GlobalMut, Kernel, grid};
 
-use super::Rows;
 use super::data::cell;
+use super::{Points, Rows};
 
 /// Describes each column's offsets from an origin. The threads form a matrix as wide as the points,
 /// which sweeps down over them.
@@ -12,7 +12,7 @@ use super::data::cell;
 #[derive(Clone, Copy)]
 pub struct Survey<T> {
     /// The points.
-    pub points: Rows<T>,
+    pub points: Points<T>,
     /// Their weights in the sums, or none if all are 1.
     pub weights: Global<T>,
     /// One value for each column.
@@ -32,6 +32,7 @@ impl<T: Float> Kernel for Survey<T> {
 
     #[inline(always)]
     fn run(self) {
+        const IN_FLIGHT: usize = 4;
         let thread = grid::thread_index();
         if thread >= self.sums.len() {
             return;
@@ -41,18 +42,26 @@ impl<T: Float> Kernel for Survey<T> {
         let origin = self.origin.read(column.into());
         let (mut sum, mut squares, mut reach, mut fault) = (0.0, 0.0, 0.0, u64::MAX);
 
-        let mut index = thread;
-        while let Some(value) = self.points.values.get(index) {
-            let value: f64 = value.into();
-            let offset = value - origin;
-            let weighted = offset * self.weights.get(row).map_or(1.0, Into::into);
-            sum += weighted;
-            squares = weighted.fma(offset, squares);
-            reach = offset.abs().max(reach);
-            if !value.is_finite() {
-                fault = fault.min(index);
+        let len = u64::from(self.points.len);
+        while row < len {
+            let mut indices = [0; IN_FLIGHT];
+            for (i, index) in indices.iter_mut().enumerate() {
+                *index = (self.points).index((row + i as u64 * rows).min(len - 1) as u32, column);
             }
-            (index, row) = (index + self.sums.len(), row + rows);
+            let values: [T; IN_FLIGHT] = self.points.read_each(|i| indices[i]);
+            for (&index, &value) in indices.iter().zip(&values) {
+                if row < len {
+                    let offset = value.into() - origin;
+                    let weighted = offset * self.weights.get(row).map_or(1.0, Into::into);
+                    sum += weighted;
+                    squares = weighted.fma(offset, squares);
+                    reach = offset.abs().max(reach);
+                    if !value.into().is_finite() {
+                        fault = fault.min(index);
+                    }
+                }
+                row += rows;
+            }
         }
         self.sums.write(thread, sum);
         self.squares.write(thread, squares);
@@ -66,7 +75,7 @@ impl<T: Float> Kernel for Survey<T> {
 #[derive(Clone, Copy)]
 pub struct OwnDistances<T> {
     /// The points.
-    pub points: Rows<T>,
+    pub points: Points<T>,
     /// The centers.
     pub centers: Rows<T>,
     /// One label for each point.
@@ -83,7 +92,7 @@ impl<T: Float> Kernel for OwnDistances<T> {
         let point = grid::thread_index();
         if let Some(label) = self.labels.get(point) {
             let distance = if label < self.centers.len {
-                (self.points).squared_distance(point as u32, self.centers, label)
+                (self.points).squared_distances(point as u32, self.centers, [label])[0]
             } else {
                 T::INFINITY
             };
@@ -117,18 +126,17 @@ impl<T: Float> Kernel for Shares<T> {
     }
 }
 
-/// Copies some rows of a matrix of any type, a word to a thread.
+/// Copies some rows of a matrix, a value to a thread, and widens halves. It moves the bits of an
+/// `f32` as they are, so it serves any type of whole words.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Gather {
     /// The matrix.
-    pub words: Global<u32>,
+    pub points: Points<f32>,
     /// The rows to copy.
     pub rows: Global<u32>,
     /// The copies.
-    pub output: GlobalMut<u32>,
-    /// The words in a row.
-    pub width: u32,
+    pub output: GlobalMut<f32>,
 }
 
 impl Kernel for Gather {
@@ -136,12 +144,10 @@ impl Kernel for Gather {
 
     #[inline(always)]
     fn run(self) {
-        let (place, column) = cell(grid::thread_index(), self.width);
+        let (place, column) = cell(grid::thread_index(), self.points.width);
         if let Some(row) = self.rows.get(place) {
-            let word = self
-                .words
-                .read(u64::from(row) * u64::from(self.width) + u64::from(column));
-            self.output.write(grid::thread_index(), word);
+            let [value] = self.points.read_each(|_| self.points.index(row, column));
+            self.output.write(grid::thread_index(), value);
         }
     }
 }

@@ -16,6 +16,7 @@ mod data;
 pub mod greedy;
 pub mod inspect;
 pub mod naive;
+mod points;
 pub mod seed;
 pub mod shared;
 pub mod totals;
@@ -23,3 +24,4 @@ pub mod tuned;
 pub mod update;
 
 pub use data::{Labels, List, Rows, Totals};
+pub use points::{Format, Points};

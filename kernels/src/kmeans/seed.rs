@@ -5,8 +5,8 @@
 use warpladder_device::math::Float;
 use warpladder_device::{Global, GlobalMut, Kernel, grid};
 
-use super::Rows;
 use super::update::partition_point;
+use super::{Points, Rows};
 
 /// Finds the point on which each of some random numbers falls.
 #[repr(C)]
@@ -38,7 +38,7 @@ impl Kernel for Draw {
 #[derive(Clone, Copy)]
 pub struct Adopt<T> {
     /// The points.
-    pub points: Rows<T>,
+    pub points: Points<T>,
     /// The new candidates.
     pub candidates: Rows<T>,
     /// Each point's nearest of those.
@@ -58,7 +58,8 @@ impl<T: Float> Kernel for Adopt<T> {
     fn run(self) {
         let point = grid::thread_index();
         if let Some(nearest) = self.nearest.get(point) {
-            let distance = (self.points).squared_distance(point as u32, self.candidates, nearest);
+            let [distance] =
+                (self.points).squared_distances(point as u32, self.candidates, [nearest]);
             if self.earlier == 0 || distance < self.weights.read(point) {
                 self.weights.write(point, distance);
                 self.owners.write(point, self.earlier + nearest);

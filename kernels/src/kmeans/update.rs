@@ -17,7 +17,7 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Kernel, block, grid, shared, thread};
 
 use super::data::cell;
-use super::{Rows, Totals};
+use super::{Points, Rows, Totals};
 
 /// Finds where each cluster starts, by bisection.
 #[repr(C)]
@@ -66,7 +66,7 @@ pub(super) fn partition_point<T: warpladder_device::Item>(
 #[derive(Clone, Copy)]
 pub struct SumPieces<T, const WEIGHTED: bool> {
     /// The points.
-    pub points: Rows<T>,
+    pub points: Points<T>,
     /// Their weights, or none if all are 1.
     pub weights: Global<T>,
     /// The centers that labeled them.
@@ -103,6 +103,7 @@ impl<T: Float, const WEIGHTED: bool> Kernel for SumPieces<T, WEIGHTED> {
         let mut place = run as u32 * self.run;
         let end_of_run = self.points.len.min(place + self.run);
 
+        let own = self.points.shifted(column);
         let mut squares = 0.0;
         while place < end_of_run {
             let cluster = self.sorted.read(place.into());
@@ -116,16 +117,15 @@ impl<T: Float, const WEIGHTED: bool> Kernel for SumPieces<T, WEIGHTED> {
             let mut sum = 0.0;
             while place < end {
                 // Past the end the loads repeat the last point, so that none waits for a branch.
-                let mut values = [T::from(1.0); IN_FLIGHT];
-                let mut weights = values;
-                for (i, value) in values.iter_mut().enumerate() {
-                    let point = self.order.read((place + i as u32).min(end - 1).into());
-                    if !sums_weights {
-                        *value = self.points.read(point, column);
-                    }
-                    if WEIGHTED && !self.weights.is_empty() {
-                        weights[i] = self.weights.read(point.into());
-                    }
+                let points: [u32; IN_FLIGHT] = core::array::from_fn(|i| {
+                    self.order.read((place + i as u32).min(end - 1).into())
+                });
+                let [mut values, mut weights] = [[T::from(1.0); IN_FLIGHT]; 2];
+                if WEIGHTED && !self.weights.is_empty() {
+                    weights = points.map(|point| self.weights.read(point.into()));
+                }
+                if !sums_weights {
+                    values = own.read_each(|i| own.index(points[i], 0));
                 }
                 for (i, &value) in values.iter().enumerate() {
                     let value = if place + (i as u32) < end {

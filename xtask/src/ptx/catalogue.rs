@@ -81,7 +81,11 @@ fn chooses(names: &[String], kernel: &str) -> bool {
 fn build(builder: &PtxBuilder, names: &[String]) -> Result<(BTreeSet<String>, Kernels)> {
     let compile = |primitive: &str, sm: u32| {
         eprintln!("ptx: {primitive} for sm_{sm}");
-        let builder = builder.clone().architecture(sm);
+        // Only `wgmma` is worth a build of its own past sm_80.
+        let builder = match sm {
+            90 => builder.clone().for_hopper(),
+            _ => builder.clone().architecture(sm),
+        };
         let builder = builder.env("WARPLADDER_KERNELS", format!("{primitive}_"));
         // With its lines in the PTX, a new family would change every kernel beneath it.
         (builder.env("WARPLADDER_KERNELS_SM", sm.to_string())).build_each("/catalogue/")
@@ -108,7 +112,7 @@ fn build(builder: &PtxBuilder, names: &[String]) -> Result<(BTreeSet<String>, Ke
 fn architecture(kernel: &str) -> u32 {
     let mut numbers = kernel
         .split('_')
-        .filter_map(|word| word.strip_prefix("sm")?.parse().ok());
+        .filter_map(|word| word.strip_prefix("sm")?.get(..2)?.parse().ok());
     numbers.next().unwrap_or(OLDEST)
 }
 
@@ -129,8 +133,8 @@ mod tests {
     #[test]
     fn a_name_tells_its_architecture() {
         assert_eq!(
-            ["screen_sm80_f32", "sort_small_k32"].map(architecture),
-            [80, 75]
+            ["screen_sm80_f32", "screen_sm90a", "sort_small_k32"].map(architecture),
+            [80, 90, 75]
         );
     }
 }

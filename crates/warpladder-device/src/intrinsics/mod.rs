@@ -68,3 +68,4 @@ macro_rules! llvm_intrinsics {
 pub(crate) mod arithmetic;
 pub(crate) mod memory;
 pub(crate) mod threads;
+pub(crate) mod warpgroup;

@@ -3,6 +3,8 @@
 use warpladder_device::math::replace_bits;
 use warpladder_device::{tensor, warp};
 
+use super::screening::PodiumWords;
+
 /// The tiles of a heat. A lane has two scores in each.
 pub(super) const HEAT: usize = 4;
 /// A score carries its place in its heat in these low bits, so a `min` moves both at once.
@@ -23,10 +25,27 @@ impl Leaders {
         rest: f32::MAX,
     };
 
+    /// Lets a group's scores challenge each row's leaders, a heat at a time.
+    #[inline(always)]
+    pub(super) fn challenge_by_heats<const TILES: usize>(
+        leaders: &mut [Self; 4],
+        group: u32,
+        scores: &[[[f32; 2]; 4]; TILES],
+        keeps_rival: bool,
+    ) {
+        for (i, tiles) in scores.as_chunks::<HEAT>().0.iter().enumerate() {
+            let heat = group * (TILES / HEAT) as u32 + i as u32;
+            for (row, leaders) in leaders.iter_mut().enumerate() {
+                let of_row = core::array::from_fn(|tile| tiles[tile][row]);
+                leaders.challenge(heat, of_row, keeps_rival);
+            }
+        }
+    }
+
     /// Takes in a heat's scores. Unless it `keeps_rival`, all but the best go to the rest, which
     /// takes fewer instructions and leaves more points open.
     #[inline(always)]
-    pub(super) fn challenge(&mut self, heat: u32, scores: [[f32; 2]; HEAT], keeps_rival: bool) {
+    fn challenge(&mut self, heat: u32, scores: [[f32; 2]; HEAT], keeps_rival: bool) {
         let (winner, runner_up) = two_least(scores);
         let ([best, rival], leader) = (self.scores, self.heats[0]);
         let (ahead, behind) = if winner < best {
@@ -96,8 +115,19 @@ impl Podium {
     /// Gives lane `i` of each quad the podium of row `i`.
     #[inline(always)]
     pub(super) fn of_quad(rows: &[Leaders; 4]) -> Self {
-        let podiums = core::array::from_fn(|row| rows[row].podium());
-        merge_rows(podiums, Self::shuffle_xor, Self::merge)
+        let [a, b, c, d] = rows.map(Leaders::podium);
+        Self::halve(Self::halve(a, b, 1), Self::halve(c, d, 1), 2)
+    }
+
+    /// A lane keeps one of two rows, and sends the other to the lane that keeps that one.
+    #[inline(always)]
+    pub(super) fn halve(lower: Self, upper: Self, flip: u32) -> Self {
+        let (kept, sent) = if tensor::place() & flip == 0 {
+            (lower, upper)
+        } else {
+            (upper, lower)
+        };
+        kept.merge(sent.shuffle_xor(flip))
     }
 
     /// The podium of the lane whose number differs from this one's in the bits of `flip`.
@@ -129,21 +159,21 @@ impl Podium {
     }
 }
 
-/// Gives lane `i` of each quad the merger of the quad's four values for row `i`.
-#[inline(always)]
-pub(super) fn merge_rows<V: Copy>(
-    rows: [V; 4],
-    shuffle_xor: impl Fn(V, u32) -> V,
-    merge: impl Fn(V, V) -> V,
-) -> V {
-    // At each step a lane keeps half of its rows, and sends the others to the lane that keeps those.
-    let halve = |lower: V, upper: V, flip: u32| {
-        let (kept, sent) = if tensor::place() & flip == 0 {
-            (lower, upper)
-        } else {
-            (upper, lower)
-        };
-        merge(kept, shuffle_xor(sent, flip))
-    };
-    halve(halve(rows[0], rows[1], 1), halve(rows[2], rows[3], 1), 2)
+impl From<Podium> for PodiumWords {
+    #[inline(always)]
+    fn from(podium: Podium) -> Self {
+        let ([best, second], [label, rival]) = (podium.scores.map(f32::to_bits), podium.labels);
+        [best, second, podium.rest.to_bits(), label, rival]
+    }
+}
+
+impl From<PodiumWords> for Podium {
+    #[inline(always)]
+    fn from([best, second, rest, label, rival]: PodiumWords) -> Self {
+        Self {
+            scores: [best, second].map(f32::from_bits),
+            labels: [label, rival],
+            rest: f32::from_bits(rest),
+        }
+    }
 }

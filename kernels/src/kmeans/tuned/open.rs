@@ -9,7 +9,7 @@ use warpladder_device::{Kernel, Shared, block, grid, shared, thread};
 
 use super::pack::Transposed;
 use crate::kmeans::data::{Nearest, add_squares};
-use crate::kmeans::{Labels, List, Rows};
+use crate::kmeans::{Labels, List, Points};
 
 const WARPS: u32 = 8;
 const THREADS: u32 = WARPS * LANES;
@@ -21,7 +21,7 @@ const STAGED: u32 = LANES * 4;
 #[derive(Clone, Copy)]
 pub struct Open<T> {
     /// All the points.
-    pub points: Rows<T>,
+    pub points: Points<T>,
     /// The centers.
     pub centers: Transposed<T>,
     /// The points to label.
@@ -120,9 +120,9 @@ impl<T: Float, const POINTS: usize, const CENTERS: usize, const STRIDE: usize>
         for stride in 0..strides {
             let column = stride * STRIDE as u32;
             if column.is_multiple_of(STAGED) {
-                let four = points.read_four(point, column + warp::lane() * 4);
+                let [four] = points.fetch(point, [column + warp::lane() * 4]);
                 block::sync();
-                storage.points.write_vector(thread::index() * 4, &four);
+                (storage.points).write_vector(thread::index() * 4, &points.widen(four));
                 block::sync();
             }
             if first < centers.len {

@@ -9,8 +9,9 @@ use warpladder_device::math::Float;
 use warpladder_device::op::Sum;
 use warpladder_device::tensor::{self, Quarter};
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, GlobalMut, Kernel, grid};
+use warpladder_device::{Global, GlobalMut, Kernel, grid, warpgroup};
 
+use super::rounded::{Tiles, head};
 use crate::kmeans::Rows;
 
 /// Coordinates in which the data is centered and fits `f16`. Neither changes what is nearest.
@@ -48,7 +49,7 @@ impl<T: Float> Frame<T> {
 /// One point's or center's share of a score's error, gathered as it is rounded.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slack {
-    squares: f32,
+    pub(super) squares: f32,
     squared_errors: f32,
 }
 
@@ -58,8 +59,8 @@ impl Slack {
 
     /// Rounds four more values.
     #[inline(always)]
-    pub(super) fn round<const SM: u32>(&mut self, values: [f32; 4]) -> Quarter {
-        let rounded = tensor::narrow::<SM>(values);
+    pub(super) fn round(&mut self, values: [f32; 4]) -> Quarter {
+        let rounded = tensor::narrow::<75>(values);
         for (&value, &kept) in values.iter().zip(&tensor::widen(rounded)) {
             self.squares = value.fma(value, self.squares);
             self.squared_errors = (value - kept).fma(value - kept, self.squared_errors);
@@ -72,7 +73,7 @@ impl Slack {
     pub(super) fn bound(self, width: u32) -> f32 {
         // What `f32` adds, in units of 2^-24 of the squares. For each column: 2.25 in the tensor
         // core, which truncates, 0.5 in the norm and 1 in the direct distance. In all: 16 for the
-        // tag in a score's low bits, and less than 64 for the frame and the padding.
+        // tag in a score's low bits, 18 for the heads, and less than 64 for the frame and the padding.
         let rounding = (4.0 * width as f32 + 128.0) / 16_777_216.0;
         let of_squares = Self::WEIGHT / 2.0 + rounding;
         let of_errors = (1.01 + rounding) / (2.0 * Self::WEIGHT);
@@ -124,6 +125,9 @@ impl Stages {
     }
 }
 
+/// The centers as [`Warpgroups`](super::warpgroups::Warpgroups) takes them, a product's to a tile.
+pub type Groups = Tiles<{ warpgroup::COLUMNS }>;
+
 /// A copy of the centers in which neighboring lanes read neighboring centers: the first four
 /// columns of each, then the next four of each. Zeros fill up the last chunk.
 #[repr(C)]
@@ -160,8 +164,10 @@ pub struct Pack<T> {
     pub centers: Rows<T>,
     /// The coordinates to pack them in.
     pub frame: Frame<T>,
-    /// The layout.
+    /// The layout, and how far the rows are padded.
     pub stages: Stages,
+    /// Whether the layout is [`Groups`] instead.
+    pub is_for_warpgroups: bool,
     /// For each group, one stage for each chunk.
     pub packed: GlobalMut<[u32; 4]>,
     /// Each center's slack, with the last group filled up.
@@ -193,6 +199,12 @@ impl<T: Float> Kernel for Pack<T> {
             self.packed.skip(index * u64::from(stages.vectors()))
         };
 
+        let steps = centers.width.div_ceil(tensor::DEPTH);
+        let groups = Groups {
+            vectors: self.packed,
+            steps,
+        };
+
         let (mut slack, mut column) = (Slack::default(), warp::lane() * 4);
         while column < chunks * stages.chunk() {
             let values = centers.read_four(center.min(centers.len - 1), column);
@@ -200,13 +212,15 @@ impl<T: Float> Kernel for Pack<T> {
                 .values
                 .write_vector(transposed.place(center, column), &values);
             let [a, b, c, d] = frame.convert(values, frame.origin_at(column.into()));
-            let step = column % stages.chunk() / tensor::DEPTH;
-            let vector = stages.quarters(step, tile / 2, quad * 4 + tensor::place());
-            let quarters = stage(column / stages.chunk()).cast::<Quarter>();
-            quarters.write(
-                (vector * 2 + tile % 2).into(),
-                slack.round::<75>([-a, -b, -c, -d]),
-            );
+            let (quarter, step) = (slack.round([-a, -b, -c, -d]), column / tensor::DEPTH);
+            if !self.is_for_warpgroups {
+                let lane = quad * 4 + tensor::place();
+                let vector = stages.quarters(step % stages.steps, tile / 2, lane);
+                let quarters = stage(step / stages.steps).cast::<Quarter>();
+                quarters.write((vector * 2 + tile % 2).into(), quarter);
+            } else if step < steps {
+                groups.write(center, step, quarter);
+            }
             column += LANES * 4;
         }
 
@@ -220,9 +234,12 @@ impl<T: Float> Kernel for Pack<T> {
         };
         if warp::lane() == 0 {
             self.slacks.write(center.into(), slack);
+            if self.is_for_warpgroups {
+                groups.write_head(center, head(start).map(|pair| pair.rotate_left(16)));
+            }
         }
         let mut chunk = warp::lane();
-        while chunk < chunks {
+        while chunk < chunks && !self.is_for_warpgroups {
             // Once for each of a lane's two rows.
             let (starts, first) = (
                 stage(chunk).cast::<f32>(),

@@ -4,7 +4,7 @@
 use warpladder_device::{Global, Shared, block, thread};
 
 use super::pack::Stages;
-use super::screening::THREADS;
+use super::rounded::TILE as THREADS;
 
 /// The most vectors that a thread copies for one stage.
 const MOST_COPIES: usize = 5;

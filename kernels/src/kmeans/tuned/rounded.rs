@@ -1,144 +1,142 @@
-//! A block's points, rounded to `f16` and dealt out to the lanes as the tensor cores want them.
+//! Rounds the points to `f16`, and lays them out for the tensor cores. A fit does it once.
 
 use warpladder_device::math::Float;
 use warpladder_device::tensor::{self, Quarter};
-use warpladder_device::warp::LANES;
-use warpladder_device::{block, thread};
+use warpladder_device::warp::{self, LANES};
+use warpladder_device::{GlobalMut, Kernel, block, thread};
 
-use super::pack::Slack;
-use super::screening::{ROWS, Screening, THREADS};
+use super::pack::{Frame, Slack};
+use crate::kmeans::Points;
 
-/// A lane's quarters of its quad's rows, in one chunk of the columns.
-pub(super) type Chunk<const STEPS: usize> = [[Quarter; ROWS]; STEPS];
+/// The points of a tile.
+pub const TILE: u32 = 128;
 
-/// Every point is rounded once. `LONG` ones, which do not fit in registers, are stashed for the
-/// later groups of centers, and those read the stash a chunk ahead.
-pub(super) struct Rounded<T, const STEPS: usize, const LONG: bool, const SM: u32> {
-    screening: Screening<T>,
-    next: Chunk<STEPS>,
-    /// This lane's part of each row's slack.
-    pub(super) slacks: [f32; ROWS],
+/// Rows of `f16` values, in tiles of `ROWS`. A tile has the head of each row, then the first
+/// vector of eight values of each, then the second, and so on. So any few steps of it are one run
+/// of memory, in the form that a warpgroup multiplies.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Tiles<const ROWS: u32> {
+    /// The tiles, one after another.
+    pub vectors: GlobalMut<[u32; 4]>,
+    /// A row's length, in products. Zeros fill up the last.
+    pub steps: u32,
 }
 
-impl<T: Float, const STEPS: usize, const LONG: bool, const SM: u32> Rounded<T, STEPS, LONG, SM> {
-    const COLUMNS: u32 = STEPS as u32 * tensor::DEPTH;
-    const WORDS: u32 = size_of::<Chunk<STEPS>>() as u32 / 4;
+impl<const ROWS: u32> Tiles<ROWS> {
+    /// The vectors in one step of a tile.
+    pub const STEP: u32 = 2 * ROWS;
 
-    #[inline(always)]
-    pub(super) fn new(screening: Screening<T>) -> Self {
-        Self {
-            screening,
-            next: [[[0; 2]; ROWS]; STEPS],
-            slacks: [0.0; ROWS],
-        }
+    /// The vectors that some rows take.
+    pub fn room(len: u32, width: u32) -> u64 {
+        u64::from(len.next_multiple_of(ROWS)) * u64::from(1 + 2 * width.div_ceil(tensor::DEPTH))
     }
 
-    /// The chunks of a point.
+    /// The vectors of one tile.
     #[inline(always)]
-    pub(super) fn chunks(&self) -> u32 {
-        self.screening.points.width.div_ceil(Self::COLUMNS)
+    pub(super) fn tile(self, tile: u32) -> GlobalMut<[u32; 4]> {
+        let len = u64::from(1 + 2 * self.steps) * u64::from(ROWS);
+        GlobalMut::new(self.vectors.address_of(u64::from(tile) * len), len)
     }
 
-    /// The point in one of this quad's rows.
+    /// The vectors of a tile, from one of its steps on.
     #[inline(always)]
-    pub(super) fn point(&self, row: u32) -> u32 {
-        // `LONG` has no registers to keep the rows' addresses in.
-        let t = if LONG {
-            thread::index_afresh()
-        } else {
-            thread::index()
-        };
-        self.screening.start() + t / LANES * LANES + row * 8 + tensor::quad()
+    pub(super) fn starting_at(self, tile: u32, step: u32) -> GlobalMut<[u32; 4]> {
+        (self.tile(tile)).skip(u64::from(1 + 2 * step) * u64::from(ROWS))
     }
 
-    /// One chunk of long points. Each group of centers must ask for them all, in order.
+    /// Where this lane's two words of a row are, in a step. A quad's words make up two vectors.
     #[inline(always)]
-    pub(super) fn advance(&mut self, group: u32, chunk: u32) -> Chunk<STEPS> {
-        let has_stash = !self.screening.stash.is_empty();
-        if group == 0 {
-            self.next = self.round(chunk);
-            if has_stash {
-                self.store(chunk);
+    pub(super) fn words(row: u32) -> [u64; 2] {
+        let first = u64::from(row * 4 + tensor::place());
+        [first, first + u64::from(ROWS * 4)]
+    }
+
+    /// Stores this lane's quarter of one step of a row.
+    #[inline(always)]
+    pub(super) fn write(self, row: u32, step: u32, quarter: Quarter) {
+        let (to, words) = (self.starting_at(row / ROWS, step), Self::words(row % ROWS));
+        to.cast().write(words[0], quarter[0]);
+        to.cast().write(words[1], quarter[1]);
+    }
+
+    #[inline(always)]
+    pub(super) fn write_head(self, row: u32, head: [u32; 4]) {
+        let words = self.tile(row / ROWS).cast();
+        words.write_vector((row % ROWS * 4).into(), &head);
+    }
+}
+
+/// A row's own part of its scores, as eight `bf16` values: three that add up to `value` exactly,
+/// each beside a half. A center's pairs are the other way round. So a point's head times a center's,
+/// taken twice to fill a product, is the sum of their values.
+#[inline(always)]
+pub(super) fn head(mut value: f32) -> [u32; 4] {
+    let mut words = [0; 4];
+    for word in &mut words[..3] {
+        let part = value.to_bits() & !0xffff;
+        (*word, value) = (part | 0.5f32.to_bits() >> 16, value - f32::from_bits(part));
+    }
+    words
+}
+
+/// Points in a [`Frame`], and what their rounding costs.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Rounded {
+    /// The points. Copies of the last fill up its tile.
+    pub tiles: Tiles<TILE>,
+    /// Each point's slack.
+    pub slacks: GlobalMut<f32>,
+}
+
+/// Rounds one point per quad, and so half a tile per block.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Round<T> {
+    /// The points.
+    pub points: Points<T>,
+    /// The coordinates to round them in.
+    pub frame: Frame<T>,
+    /// Receives them.
+    pub rounded: Rounded,
+}
+
+impl<T: Float> Kernel for Round<T> {
+    const THREADS: u32 = 8 * LANES;
+    const RESIDENT_BLOCKS: u32 = if size_of::<T>() == 4 { 4 } else { 2 };
+
+    #[inline(always)]
+    fn run(self) {
+        const IN_FLIGHT: usize = 4;
+        let (points, frame, Rounded { tiles, slacks }) = (self.points, self.frame, self.rounded);
+        let point = block::index() * (Self::THREADS / 4) + thread::index() / 4;
+        let column = |step: u32| step * tensor::DEPTH + tensor::place() * 4;
+
+        let (mut squares, mut bound) = (0.0, 0.0);
+        for lap in 0..tiles.steps.div_ceil(IN_FLIGHT as u32) {
+            let steps: [u32; IN_FLIGHT] =
+                core::array::from_fn(|i| lap * IN_FLIGHT as u32 + i as u32);
+            let fetched = points.fetch(point.min(points.len - 1), steps.map(column));
+            let mut slack = Slack::default();
+            for (&step, &four) in steps.iter().zip(&fetched) {
+                if step < tiles.steps {
+                    let origin = frame.origin_at(column(step).into());
+                    let quarter = slack.round(frame.convert(points.widen(four), origin));
+                    tiles.write(point, step, quarter);
+                }
             }
+            squares += slack.squares;
+            bound += slack.bound(points.width);
         }
-        let (current, is_last) = (self.next, chunk + 1 == self.chunks());
-        if has_stash && (group > 0 || is_last) {
-            self.fetch(if is_last { 0 } else { chunk + 1 });
-        }
-        current
-    }
 
-    /// A vector has its words in the order of a product's registers. In any other, the assembler
-    /// copies all four before every product.
-    #[inline(always)]
-    fn store(&self, chunk: u32) {
-        let pairs = self.next.as_flattened().as_chunks::<2>().0;
-        for (vector, &[upper, lower]) in pairs.iter().enumerate() {
-            let words = [upper[0], lower[0], upper[1], lower[1]];
-            self.screening
-                .stash
-                .write_vector(self.place(chunk, vector), &words);
+        for flip in [1, 2] {
+            squares += warp::shuffle_xor(squares, flip);
+            bound += warp::shuffle_xor(bound, flip);
         }
-    }
-
-    #[inline(always)]
-    fn fetch(&mut self, chunk: u32) {
-        let mut fetched = self.next;
-        for (vector, pair) in fetched
-            .as_flattened_mut()
-            .as_chunks_mut::<2>()
-            .0
-            .iter_mut()
-            .enumerate()
-        {
-            let mut words = [0; 4];
-            self.screening
-                .stash
-                .read_vector(self.place(chunk, vector), &mut words);
-            *pair = [[words[0], words[2]], [words[1], words[3]]];
+        if tensor::place() == 0 {
+            tiles.write_head(point, head(squares / 2.0));
+            slacks.set(point.into(), bound);
         }
-        self.next = fetched;
-    }
-
-    /// Where one of this thread's vectors is in the stash. No other thread touches it.
-    #[inline(always)]
-    fn place(&self, chunk: u32, vector: usize) -> u64 {
-        let chunk = u64::from(block::index()) * u64::from(self.chunks()) + u64::from(chunk);
-        let first = chunk * u64::from(Self::WORDS * THREADS) + u64::from(thread::index() * 4);
-        first + vector as u64 * u64::from(THREADS * 4)
-    }
-
-    /// Reads and rounds one chunk, and adds to each row's slack.
-    #[inline(always)]
-    pub(super) fn round(&mut self, chunk: u32) -> Chunk<STEPS> {
-        if self.screening.points.has_vectors() {
-            self.round_by::<4>(chunk)
-        } else {
-            self.round_by::<1>(chunk)
-        }
-    }
-
-    #[inline(always)]
-    fn round_by<const N: usize>(&mut self, chunk: u32) -> Chunk<STEPS> {
-        let Screening { points, frame, .. } = self.screening;
-        let column = chunk * Self::COLUMNS + tensor::place() * 4;
-        let mut quarters = [[[0; 2]; ROWS]; STEPS];
-        let mut of_chunk = [Slack::default(); ROWS];
-        for (step, quarters) in quarters.iter_mut().enumerate() {
-            let further = step as u32 * tensor::DEPTH;
-            let mut fours = [[T::ZERO; 4]; ROWS];
-            for (row, four) in fours.iter_mut().enumerate() {
-                let point = self.point(row as u32).min(points.len - 1);
-                *four = points.read_four_by::<N>(point, column, further);
-            }
-            let origin = frame.origin_at(u64::from(column) + u64::from(further));
-            for row in 0..ROWS {
-                quarters[row] = of_chunk[row].round::<SM>(frame.convert(fours[row], origin));
-            }
-        }
-        for (slack, of_chunk) in self.slacks.iter_mut().zip(&of_chunk) {
-            *slack += of_chunk.bound(points.width);
-        }
-        quarters
     }
 }

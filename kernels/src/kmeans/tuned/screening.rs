@@ -1,90 +1,124 @@
-//! The parameters of a [screen](super::screen), and its steps that are the same for every shape.
+//! What every screen reads and writes, and the decision that follows it.
 
-use warpladder_device::math::Float;
-use warpladder_device::{Global, GlobalMut, block, thread, warp};
+use warpladder_device::op::Sum;
+use warpladder_device::{Global, GlobalMut, Kernel, grid, warp};
 
-use super::leaders::{Podium, merge_rows};
-use super::pack::Frame;
-use crate::kmeans::{Labels, List, Rows};
+use super::leaders::Podium;
+use super::minima::cross;
+use super::rounded::Rounded;
+use crate::kmeans::{Labels, List};
 
-/// The threads of a block, and its points.
-pub const THREADS: u32 = 128;
-/// The rows of a quad: two products' worth, so that a warp has 32 points.
-pub(super) const ROWS: usize = 4;
+/// The words of a point's [`Podium`].
+pub type PodiumWords = [u32; 5];
 
-/// What a screen reads and writes, whatever its shape.
+/// The parameters of a screen, whatever its shape.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Screening<T> {
+pub struct Screening {
     /// The points.
-    pub points: Rows<T>,
-    /// The coordinates that the centers were packed in.
-    pub frame: Frame<T>,
+    pub points: Rounded,
     /// The packed centers.
-    pub packed: Global<u32>,
-    /// Each center's slack.
+    pub packed: GlobalMut<[u32; 4]>,
+    /// The groups that they make.
+    pub groups: u32,
+    /// The blocks that share a tile of points, each with a part of the groups.
+    pub parts: u32,
+    /// Receives a podium for each part and point.
+    pub podiums: GlobalMut<PodiumWords>,
+    /// How many vectors ahead of its own a block prefetches.
+    pub prefetch_distance: u32,
+}
+
+impl Screening {
+    /// Stores a podium, if there is such a point.
+    #[inline(always)]
+    pub(super) fn publish(self, part: u32, point: u32, podium: Podium) {
+        let len = self.points.slacks.len();
+        let of_part = self.podiums.skip(u64::from(part) * len).take(len);
+        of_part.set(point.into(), podium.into());
+    }
+}
+
+/// Labels each screened point whose best center leads by more than the error, and lists the others.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Decide {
+    /// What the screen wrote.
+    pub podiums: Global<PodiumWords>,
+    /// Each screened point's slack.
     pub slacks: Global<f32>,
+    /// Each center's.
+    pub slacks_of_centers: Global<f32>,
     /// The labels to update, where they are sure.
     pub labels: Labels,
-    /// Receives the points that have two centers in doubt, with those.
+    /// Receives the points whose centers in doubt are two and their cross, with the two.
     pub duels: List<[u32; 3]>,
     /// Receives the points that may have more.
     pub open: List<u32>,
     /// Receives each open point's leading center, or is empty.
     pub guesses: GlobalMut<u32>,
-    /// Room for this launch's points in `f16`, if they are long and there are several groups.
-    pub stash: GlobalMut<u32>,
-    /// The first point of this launch.
+    /// The first screened point.
     pub first: u32,
-    /// How many values ahead of its own a block prefetches.
-    pub prefetch_distance: u32,
 }
 
-impl<T: Float> Screening<T> {
-    /// The first of this block's points.
-    #[inline(always)]
-    pub(super) fn start(self) -> u32 {
-        self.first + block::index() * THREADS
-    }
+impl Kernel for Decide {
+    const THREADS: u32 = 256;
+    const RESIDENT_BLOCKS: u32 = 4;
 
-    /// Starts moving this block's old labels into the L2 cache.
     #[inline(always)]
-    pub(super) fn prefetch_labels(self) {
-        self.labels
-            .labels
-            .prefetch((self.start() + thread::index()).into());
+    fn run(self) {
+        let (mut index, mut changed) = (grid::thread_index(), 0);
+        while index - u64::from(warp::lane()) < self.slacks.len() {
+            changed += u32::from(self.decide(index));
+            index += grid::threads();
+        }
+        // One atomic for each lap of a warp would take longer than all the rest.
+        let changed = warp::reduce::<Sum<u32>>(changed);
+        if warp::lane() == 0 && changed > 0 {
+            self.labels.changed.atomic_add(0, changed);
+        }
     }
+}
 
-    /// Starts moving a later block's points into the L2 cache.
+impl Decide {
+    /// Says whether it changed a label. All 32 lanes must call it.
     #[inline(always)]
-    pub(super) fn prefetch_points(self) {
-        let Rows { values, width, .. } = self.points;
-        let ahead = u64::from(self.start()) * u64::from(width) + u64::from(self.prefetch_distance);
-        block::prefetch(values.skip(ahead).take((THREADS * width).into()));
-    }
-
-    /// Labels or lists the point in this lane's row of its quad.
-    #[inline(always)]
-    pub(super) fn decide(self, point: u32, podium: Podium, slacks: [f32; ROWS]) {
+    fn decide(self, index: u64) -> bool {
+        let len = self.slacks.len();
+        let (is_point, mut index) = (index < len, index.min(len - 1));
+        let (point, slack) = (self.first + index as u32, self.slacks.read(index));
+        let old = is_point.then(|| self.labels.labels.read(point.into()));
+        let mut podium = Podium::NONE;
+        while let Some(of_part) = self.podiums.get(index) {
+            (podium, index) = (podium.merge(of_part.into()), index + len);
+        }
         let ([best, second], [label, rival]) = (podium.scores, podium.labels);
-        let slack = merge_rows(slacks, warp::shuffle_xor, |a, b| a + b);
 
         // A true score is at least the screen's less the point's slack, and at most the screen's
         // plus the point's slack and twice the center's.
-        let doubt = 2.0 * (slack + self.slacks.read(label.into()));
-        let is_beaten = |score: f32| score - best > doubt;
+        let of_center = |center: u32| self.slacks_of_centers.read(center.into());
+        let is_beaten = |score: f32, of_best: f32| score - best > 2.0 * (slack + of_best);
+        let is_sure = is_beaten(second.min(podium.rest), of_center(label));
+        let is_in_doubt = is_point && !is_sure;
+        // Where two scores tie, the best may be any of the cross.
+        let of_cross = || {
+            cross(label, rival)
+                .map(of_center)
+                .into_iter()
+                .fold(0.0, f32::max)
+        };
+        let is_duel = is_in_doubt && is_beaten(podium.rest, of_cross());
+        let is_open = is_in_doubt && !is_duel;
 
-        let mut sure = None;
-        if point < self.points.len {
-            match (is_beaten(second), is_beaten(podium.rest)) {
-                (true, true) => sure = Some(point),
-                (false, true) => self.duels.push([point, label.min(rival), label.max(rival)]),
-                (_, false) => {
-                    self.open.push(point);
-                    self.guesses.set(point.into(), label);
-                }
-            }
+        (self.duels).push_by_warp(is_duel.then_some([point, label, rival]));
+        self.open.push_by_warp(is_open.then_some(point));
+        if is_open {
+            self.guesses.set(point.into(), label);
         }
-        self.labels.assign(sure, label);
+        let changes = is_sure && old.is_some_and(|old| old != label);
+        if changes {
+            self.labels.labels.write(point.into(), label);
+        }
+        changes
     }
 }

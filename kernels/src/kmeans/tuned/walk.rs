@@ -7,8 +7,8 @@ use warpladder_device::math::Float;
 use warpladder_device::{Global, Kernel, block, grid, thread};
 
 use super::neighbors::{LISTED, Neighbors};
-use crate::kmeans::data::{Nearest, add_squares};
-use crate::kmeans::{Labels, List, Rows};
+use crate::kmeans::data::Nearest;
+use crate::kmeans::{Labels, List, Points, Rows};
 
 /// The neighbors that share one reading of a point.
 pub const STRIDE: u32 = 8;
@@ -21,7 +21,7 @@ pub const MOST_COLUMNS: u32 = 1 << 16;
 #[derive(Clone, Copy)]
 pub struct Walk<T> {
     /// All the points.
-    pub points: Rows<T>,
+    pub points: Points<T>,
     /// The centers.
     pub centers: Rows<T>,
     /// Their neighbors, whose demand is the number of walkers.
@@ -69,7 +69,7 @@ impl<T: Float> Walk<T> {
         loop {
             let mut labels = [0; STRIDE as usize];
             (self.neighbors.labels).read_vector(list + u64::from(place), &mut labels);
-            let distances = self.measure(point, labels);
+            let distances = (self.points).squared_distances(point, self.centers, labels);
             for (&distance, &label) in distances.iter().zip(&labels) {
                 nearest = nearest.merge(Nearest { distance, label });
             }
@@ -97,30 +97,6 @@ impl<T: Float> Walk<T> {
         let roundings = T::from(4.0 * self.points.width as f32 + 32.0);
         let squares = T::MIN_POSITIVE.fma(T::from(4.0), to_guess + to_nearest);
         squares * T::EPSILON.fma(roundings, T::from(2.0))
-    }
-
-    /// [`Rows::squared_distances`], with the point's next columns on their way.
-    #[inline(always)]
-    fn measure(self, point: u32, labels: [u32; STRIDE as usize]) -> [T; STRIDE as usize] {
-        let (points, centers) = (self.points, self.centers);
-        if !points.has_vectors() || !centers.has_vectors() {
-            return points.squared_distances(point, centers, labels);
-        }
-        let eight = |rows: Rows<T>, row: u32, lap: u32| {
-            let four = |further: u32| rows.read_four_by::<4>(row, lap * 8, further);
-            [four(0), four(4)]
-        };
-        let mut sums = [T::ZERO; STRIDE as usize];
-        let mut ahead = [eight(points, point, 0), eight(points, point, 1)];
-        for lap in 0..points.width.div_ceil(8) {
-            let own = ahead[0];
-            ahead = [ahead[1], eight(points, point, lap + 2)];
-            for (sum, &label) in sums.iter_mut().zip(&labels) {
-                let center = eight(centers, label, lap);
-                *sum = add_squares(*sum, own.as_flattened(), center.as_flattened());
-            }
-        }
-        sums
     }
 }
 

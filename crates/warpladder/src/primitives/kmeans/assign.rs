@@ -3,7 +3,8 @@
 use warpladder_device::{Global, GlobalMut};
 use warpladder_kernels::kmeans::inspect::OwnDistances;
 use warpladder_kernels::kmeans::tuned::pack::{Frame, Pack};
-use warpladder_kernels::kmeans::{Labels, Rows, shared};
+use warpladder_kernels::kmeans::tuned::rounded::Rounded;
+use warpladder_kernels::kmeans::{Labels, Points, Rows, shared};
 
 use super::points::Real;
 use super::source::Batch;
@@ -13,7 +14,9 @@ use crate::{Result, Variant};
 /// One labeling of the points, ready to launch.
 #[derive(Clone, Copy)]
 pub(super) struct Labeling<T> {
-    pub(super) points: Rows<T>,
+    pub(super) points: Points<T>,
+    /// The same in the frame, if they have been rounded already.
+    pub(super) rounded: Option<Rounded>,
     /// Empty if all are 1.
     pub(super) weights: Global<T>,
     pub(super) centers: Rows<T>,
@@ -78,7 +81,7 @@ impl<T: Real> Labeling<T> {
 
     fn shared(self, work: &mut Work<'_>, labels: Labels) -> Result<()> {
         let kernel = shared::Tiles {
-            points: self.points,
+            points: self.points.rows(),
             centers: self.centers,
             labels,
             distances: self.distances,

@@ -4,10 +4,11 @@ use warpladder_device::{Global, GlobalMut};
 use warpladder_kernels::kmeans::tuned::pack::{Frame, Pack};
 
 use super::assign::Labeling;
+use super::centers::{pack_into, pack_lens};
 use super::metric::Metric;
 use super::points::{Points, Real, rows};
-use super::screen::{pack_into, pack_lens};
 use super::shard::{readable, writable};
+use super::source::Conversion;
 use super::survey::Survey;
 use super::{require, underflow};
 use crate::{Buffer, Error, Result, SliceMut, Stream, Variant};
@@ -56,7 +57,8 @@ impl<T: Real> Codebook<T> {
         let (origin, centers) = (stream.upload(&survey.origin())?, stream.upload(&centers)?);
 
         let rows = rows(readable(&centers), width);
-        let [packed, slacks, transposed] = pack_lens(rows).map(|len| len as usize);
+        let lens = stream.enqueue(|work| Ok(pack_lens(work, rows)))?;
+        let [packed, slacks, transposed] = lens.map(|len| len as usize);
         let mut packed = (stream.uninitialized(packed)?, stream.uninitialized(slacks)?);
         let mut transposed = stream.uninitialized(transposed)?;
         let frame = Frame {
@@ -111,18 +113,18 @@ impl<T: Real> Codebook<T> {
         Error::check_len("the buffer of labels", points.len(), labels.len())?;
         let (stored, all) = (points.on(&self.stream)?, labels.on(&self.stream)?);
 
+        let conversion = Conversion::of(stored, self.metric, Variant::Tuned);
         self.stream.enqueue(|work| {
             // A labeling reads the old labels, to count the changes.
             work.clear(all)?;
-            let batch = (stored.batch(work, self.metric))
+            let batch = (stored.batch(work, conversion))
                 .min(work.tuning.kmeans_part_points.max(1) as usize);
-            let room = work.scratch(stored.converted_len(batch, self.metric) as u64);
+            let room = work.scratch(conversion.room(batch * stored.width) as u64);
             for first in (0..stored.len).step_by(batch) {
-                let points = stored
-                    .range(first, batch)
-                    .convert(work, self.metric, room)?;
+                let points = stored.range(first, batch).convert(work, conversion, room)?;
                 let labeling = Labeling {
                     points,
+                    rounded: None,
                     weights: Global::EMPTY,
                     centers: self.pack.centers,
                     frame: self.pack.frame,

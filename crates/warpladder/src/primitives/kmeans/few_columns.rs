@@ -14,6 +14,8 @@ use super::update::fold_rows;
 use crate::Result;
 use crate::stream::Work;
 
+/// A point takes 4 or 8 slots, of which one counts.
+pub(super) const FEW_COLUMNS: u32 = 7;
 /// About the most points in one tally. It is a limit on rounding, since a tally sums in the points'
 /// own type.
 const POINTS_PER_TALLY: u64 = 1024;
@@ -22,9 +24,8 @@ const POINTS_PER_TALLY: u64 = 1024;
 const FEWEST_TALLIES: u64 = 2;
 
 impl<T: Real> Labeling<T> {
-    /// A point takes 4 or 8 slots, of which one counts.
     pub(super) fn has_few_columns(self) -> bool {
-        self.points.width < 8
+        self.points.width <= FEW_COLUMNS
     }
 
     /// The tallies of every cluster that each warp has room for.
@@ -61,7 +62,7 @@ impl<T: Real> Labeling<T> {
         } = self;
         let tallies_per_warp = 1 << self.fitting_tallies(work).min(LANES.into()).ilog2();
         let kernel = Fused::<T, SLOTS> {
-            points,
+            points: points.rows(),
             centers,
             labels,
             partials: GlobalMut::EMPTY,
@@ -97,7 +98,7 @@ impl<T: Real> Labeling<T> {
             points, centers, ..
         } = self;
         let kernel = Unfused::<T, SLOTS> {
-            points,
+            points: points.rows(),
             centers,
             labels,
         };

@@ -5,7 +5,7 @@ use warpladder_kernels::kmeans::Totals;
 use super::exchange::{Link, add_up};
 use super::points::Real;
 use super::shard::{Shard, Summary, readable};
-use super::source::{Source, gather};
+use super::source::{Source, column, gather};
 use super::survey::Survey;
 use crate::{Result, Variant};
 
@@ -141,7 +141,7 @@ impl<'a, T: Real> Lloyd<'a, T> {
         let mut outliers = Vec::new();
         for shard in self.shards.iter_mut().filter(|shard| shard.len() > 0) {
             let (shares, rows) = shard.farthest(count)?;
-            let labels = gather(&shard.stream, readable(&shard.labels), 1, &rows)?;
+            let labels = gather(&shard.stream, column(readable(&shard.labels)), &rows)?;
             let (weights, points) = (
                 shard.source.gather_weights(&rows)?,
                 shard.source.gather(&rows)?,

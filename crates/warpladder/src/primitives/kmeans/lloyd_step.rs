@@ -3,6 +3,7 @@
 use super::KMeans;
 use super::lloyd::Lloyd;
 use super::points::{Format, Place, Points, Real, Stored};
+use super::shard::Shard;
 use super::source::Source;
 use crate::{Buffer, Result, Variant};
 
@@ -15,7 +16,7 @@ pub struct LloydStep<T: Real> {
 }
 
 impl<T: Real> LloydStep<T> {
-    /// Does what a fit does once: it surveys the points and allocates.
+    /// Does what a fit does once: it surveys and rounds the points, and allocates.
     pub fn new(values: Buffer<T>, dimensions: usize, centers: &[T]) -> Result<Self> {
         let points = Points::new(&values, dimensions)?;
         let options = KMeans::new(centers.len() / dimensions);
@@ -28,7 +29,12 @@ impl<T: Real> LloydStep<T> {
             width: dimensions,
             weights: points.stored.weights,
         };
-        let lloyd = options.survey(Source::parts(points.stream, stored, options.metric)?)?;
+        let mut lloyd = options.survey(Source::parts(
+            points.stream,
+            stored,
+            options.conversion(stored),
+        )?)?;
+        (lloyd.shards.iter_mut()).try_for_each(Shard::keep_rounded)?;
         let mut step = Self {
             lloyd,
             centers: centers.to_vec(),

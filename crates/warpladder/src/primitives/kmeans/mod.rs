@@ -1,6 +1,7 @@
 //! k-means: its options, and the loop of a fit.
 
 mod assign;
+mod centers;
 mod codebook;
 mod exchange;
 mod few_columns;
@@ -11,6 +12,7 @@ mod metric;
 mod naive;
 mod points;
 mod results;
+mod rounded;
 mod screen;
 mod seeding;
 mod shard;
@@ -29,13 +31,13 @@ use exchange::Link;
 use lloyd::Lloyd;
 pub use lloyd_step::LloydStep;
 pub use metric::Metric;
-use points::MOST;
 pub use points::{Coordinate, Points, Real};
+use points::{MOST, Stored};
 pub use results::{Assignment, Clustering, Progress};
 use seeding::Random;
 pub use seeding::Seeding;
 use shard::Shard;
-use source::Source;
+use source::{Conversion, Source};
 use survey::Survey;
 
 use crate::backend::Rehearsal;
@@ -191,6 +193,7 @@ impl<'a, T: Real> KMeans<'a, T> {
     pub fn fit_shards(self, shards: &[Points<'_, T>]) -> Result<Clustering<T>> {
         let mut lloyd = self.prepare(shards)?;
         if self.variant == Variant::Tuned {
+            (lloyd.shards.iter_mut()).try_for_each(Shard::keep_rounded)?;
             (lloyd.shards.iter_mut()).try_for_each(Shard::allow_shortcuts)?;
         }
         let mut random = Random(self.seed);
@@ -236,7 +239,11 @@ impl<'a, T: Real> KMeans<'a, T> {
 
     /// The centers that the first run of [`fit`](Self::fit) would start from.
     pub fn first_centers(self, points: Points<'_, T>) -> Result<Vec<T>> {
-        self.start(&mut self.prepare(&[points])?, &mut Random(self.seed))
+        let mut lloyd = self.prepare(&[points])?;
+        if self.initial_centers.is_none() && self.seeding == Seeding::PlusPlus {
+            (lloyd.shards.iter_mut()).try_for_each(Shard::keep_rounded)?;
+        }
+        self.start(&mut lloyd, &mut Random(self.seed))
     }
 
     /// Finds each point's nearest of `centers`, which has one for each cluster. Of the options, only
@@ -245,7 +252,7 @@ impl<'a, T: Real> KMeans<'a, T> {
         Rehearsal::refuse(DEPENDS_ON_DATA)?;
         self.check_centers(Some(centers), points.dimensions())?;
         let (mut parts, link) = (
-            Source::parts(points.stream, points.stored, self.metric)?,
+            Source::parts(points.stream, points.stored, self.conversion(points.stored))?,
             Link(None),
         );
         let survey = Survey::new(&mut parts, link)?;
@@ -268,6 +275,10 @@ impl<'a, T: Real> KMeans<'a, T> {
         points::check_dimensions(dimensions)?;
         self.check_centers(Some(centers), dimensions)?;
         Codebook::new(stream, centers, dimensions, self.metric)
+    }
+
+    fn conversion(self, stored: Stored<'_, T>) -> Conversion {
+        Conversion::of(stored, self.metric, self.variant)
     }
 
     fn start(self, lloyd: &mut Lloyd<'_, T>, random: &mut Random) -> Result<Vec<T>> {
@@ -337,7 +348,8 @@ impl<'a, T: Real> KMeans<'a, T> {
             self.metric,
             self.seeding,
             self.seed,
-            self.initial_centers.map(bytemuck::cast_slice::<T, u8>),
+            // A process alone has nobody to agree with.
+            (self.link.0.and(self.initial_centers)).map(bytemuck::cast_slice::<T, u8>),
         )
             .hash(&mut digest);
         self.link.check_agreement(&[
@@ -355,7 +367,11 @@ impl<'a, T: Real> KMeans<'a, T> {
 
         let mut parts = Vec::new();
         for shard in shards {
-            parts.extend(Source::parts(shard.stream, shard.stored, self.metric)?);
+            parts.extend(Source::parts(
+                shard.stream,
+                shard.stored,
+                self.conversion(shard.stored),
+            )?);
         }
         self.survey(parts)
     }

@@ -3,7 +3,8 @@
 use warpladder_device::Global;
 use warpladder_device::half::{Bf16, F16};
 use warpladder_kernels::catalogue;
-use warpladder_kernels::kmeans::Rows;
+pub(super) use warpladder_kernels::kmeans::Format;
+use warpladder_kernels::kmeans::{self, Rows};
 
 use super::require;
 use crate::op::{self, ScanOp};
@@ -18,18 +19,8 @@ pub trait Real: Item + Into<f64> + sealed::Real + sealed::Coordinate<Self> {}
 impl Real for f32 {}
 impl Real for f64 {}
 
-pub(super) use sealed::Format;
-
 mod sealed {
     use super::*;
-
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub enum Format {
-        /// That of the centers.
-        Real,
-        F16,
-        Bf16,
-    }
 
     pub trait Coordinate<T> {
         const FORMAT: Format;
@@ -232,7 +223,17 @@ impl<T: Real> Stored<'_, T> {
         }
     }
 
-    /// One of the [`parts`](Self::parts), or centers, as a kernel's parameter.
+    /// One of the [`parts`](Self::parts), as a kernel's parameter.
+    pub(super) fn points(self) -> Result<kmeans::Points<T>> {
+        Ok(kmeans::Points {
+            values: self.on_device()?.cast(),
+            len: self.len as u32,
+            width: self.width as u32,
+            format: self.format,
+        })
+    }
+
+    /// The same, for a kernel that takes no halves.
     pub(super) fn rows(self) -> Result<Rows<T>> {
         require(self.format == Format::Real, || {
             format!("this call takes f32 or f64 points, not {:?}", self.format)

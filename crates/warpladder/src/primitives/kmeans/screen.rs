@@ -1,20 +1,25 @@
-//! The launches of the tuned labeling for many columns: pack, screen, and settle what is left.
+//! The launches of the tuned labeling for many columns: pack, screen, decide, and settle what is left.
 
-use warpladder_device::warp::LANES;
-use warpladder_device::{GlobalMut, Kernel};
+use warpladder_device::{GlobalMut, Kernel, warpgroup};
 use warpladder_kernels::catalogue::Listed;
 use warpladder_kernels::kmeans::tuned::duels::{self, Duels};
 use warpladder_kernels::kmeans::tuned::open::Open;
-use warpladder_kernels::kmeans::tuned::pack::{Frame, Pack, Stages, Transposed};
+use warpladder_kernels::kmeans::tuned::pack::Pack;
+use warpladder_kernels::kmeans::tuned::rounded::{Rounded, TILE};
 use warpladder_kernels::kmeans::tuned::screen::{Long, Narrow, ScreenKernel, Wide};
-use warpladder_kernels::kmeans::tuned::screening::{Screening, THREADS};
-use warpladder_kernels::kmeans::{Labels, List, Rows};
+use warpladder_kernels::kmeans::tuned::screening::{Decide, PodiumWords, Screening};
+use warpladder_kernels::kmeans::tuned::warpgroups::Warpgroups;
+use warpladder_kernels::kmeans::{Labels, List};
 
 use super::assign::Labeling;
+use super::centers::{pack_into, pack_lens};
 use super::points::Real;
 use super::walk::Walkers;
 use crate::Result;
 use crate::stream::Work;
+
+/// Each part of a warpgroups' screen takes 20 bytes for every point.
+const MOST_PARTS: u64 = 4;
 
 /// Points with no clusters leave about one in a hundred open, and a walk would settle none of them.
 /// So it is tried only where more than one in this many are.
@@ -28,28 +33,8 @@ impl<T: Real> Labeling<T> {
         labels: Labels,
         open: GlobalMut<u32>,
     ) -> Result<()> {
-        let launch = match (self.points.width, work.info.compute_capability >= (8, 0)) {
-            (..=32, false) => Self::screen_with::<Narrow<T, 75>>,
-            (..=32, true) => Self::screen_with::<Narrow<T, 80>>,
-            (33..=128, false) => Self::screen_with::<Wide<T, 75>>,
-            (33..=128, true) => Self::screen_with::<Wide<T, 80>>,
-            (_, false) => Self::screen_with::<Long<T, 75>>,
-            (_, true) => Self::screen_with::<Long<T, 80>>,
-        };
-        launch(self, work, labels, open)
-    }
-
-    fn screen_with<K: ScreenKernel<T> + Listed>(
-        self,
-        work: &mut Work<'_>,
-        labels: Labels,
-        open: GlobalMut<u32>,
-    ) -> Result<()> {
         let Self {
-            points,
-            centers,
-            frame,
-            ..
+            points, centers, ..
         } = self;
         let len = u64::from(points.len);
         let pack = self.pack(work)?;
@@ -62,20 +47,21 @@ impl<T: Real> Labeling<T> {
             items: work.scratch(len),
             len: open,
         };
-        let screening = Screening {
-            points,
-            frame,
-            packed: pack.packed.read_only().cast(),
-            slacks: pack.slacks.read_only(),
-            labels,
-            duels,
-            open,
-            guesses: work.scratch(if self.can_walk(work) { len } else { 0 }),
-            stash: GlobalMut::EMPTY,
-            first: 0,
-            prefetch_distance: work.prefetch_distance::<T>(work.tuning.kmeans_prefetch_permille),
-        };
-        screen_in_batches::<T, K>(work, screening)?;
+        let guesses = work.scratch(if self.can_walk(work) { len } else { 0 });
+        self.for_each_rounded(work, |work, first, rounded| {
+            let kernel = Decide {
+                podiums: find_podiums(work, rounded, pack)?.read_only(),
+                slacks: rounded.slacks.read_only(),
+                slacks_of_centers: pack.slacks.read_only(),
+                labels,
+                duels,
+                open,
+                guesses,
+                first,
+            };
+            let blocks = rounded.slacks.len().div_ceil(Decide::THREADS.into());
+            work.launch_resident(blocks, kernel)
+        })?;
 
         let blocks = len.div_ceil((Duels::<T>::THREADS / duels::TEAM).into());
         let kernel = Duels {
@@ -90,7 +76,7 @@ impl<T: Real> Labeling<T> {
             let walkers = Walkers {
                 points: open.items.read_only(),
                 count: open.len.read_only(),
-                guesses: screening.guesses.read_only(),
+                guesses: guesses.read_only(),
                 least: (points.len / OPEN_RATHER_THAN_WALK).max(centers.len.min(points.len / 2)),
                 // These lanes do not share their guesses, so a step costs several times as much.
                 steps: (centers.len / 16).max(16),
@@ -116,7 +102,7 @@ impl<T: Real> Labeling<T> {
         if let Some(pack) = self.packed {
             return Ok(pack);
         }
-        let [packed, slacks, transposed] = pack_lens(self.centers);
+        let [packed, slacks, transposed] = pack_lens(work, self.centers);
         let room = (
             work.scratch(packed),
             work.scratch(slacks),
@@ -126,74 +112,57 @@ impl<T: Real> Labeling<T> {
     }
 }
 
-/// How the screen for this width wants its centers, on any card.
-fn stages<T: Real>(centers: Rows<T>) -> Stages {
-    match centers.width {
-        ..=32 => Narrow::<T, 75>::STAGES,
-        33..=128 => Wide::<T, 75>::STAGES,
-        _ => Long::<T, 75>::STAGES,
-    }
-}
-
-/// The lengths of the room that [`pack_into`] needs.
-pub(super) fn pack_lens<T: Real>(centers: Rows<T>) -> [u64; 3] {
-    let stages = stages(centers);
-    let [group, chunk, vectors] = [stages.group(), stages.chunk(), stages.vectors()].map(u64::from);
-    let groups = u64::from(centers.len).div_ceil(group);
-    let chunks = u64::from(centers.width).div_ceil(chunk);
-    [
-        groups * chunks * vectors,
-        groups * group,
-        groups * group * chunks * chunk,
-    ]
-}
-
-/// Returns the kernel, whose fields say where its results are.
-pub(super) fn pack_into<T: Real>(
+/// Enqueues the screen that the centers were packed for.
+fn find_podiums<T: Real>(
     work: &mut Work<'_>,
-    centers: Rows<T>,
-    frame: Frame<T>,
-    (packed, slacks, values): (GlobalMut<[u32; 4]>, GlobalMut<f32>, GlobalMut<T>),
-) -> Result<Pack<T>> {
-    let len = slacks.len() as u32;
-    let pack = Pack {
-        centers,
-        frame,
-        stages: stages(centers),
-        packed,
-        slacks,
-        transposed: Transposed { values, len },
+    points: Rounded,
+    pack: Pack<T>,
+) -> Result<GlobalMut<PodiumWords>> {
+    let (len, centers) = (points.slacks.len(), pack.transposed.len);
+    let tiles = len.div_ceil(TILE.into());
+    let (groups, parts) = match pack.is_for_warpgroups {
+        true => {
+            let groups = centers / warpgroup::COLUMNS;
+            (groups, parts(work, points).min(groups.into()))
+        }
+        false => (centers / pack.stages.group(), 1),
     };
-    work.launch_threads(slacks.len() * u64::from(LANES), pack)?;
-    Ok(pack)
+    let screening = Screening {
+        points,
+        packed: pack.packed,
+        groups,
+        parts: parts as u32,
+        podiums: work.scratch(len * parts),
+        prefetch_distance: work.prefetch_distance::<[u32; 4]>(work.tuning.kmeans_prefetch_permille),
+    };
+
+    fn by_warps<K: ScreenKernel + Listed>(
+        work: &mut Work<'_>,
+        tiles: u64,
+        of: Screening,
+    ) -> Result<()> {
+        work.launch(tiles, K::new(of))
+    }
+    match (pack.centers.width, work.info.compute_capability >= (8, 0)) {
+        _ if pack.is_for_warpgroups => work.launch_resident(tiles * parts, Warpgroups(screening)),
+        (..=32, false) => by_warps::<Narrow<75>>(work, tiles, screening),
+        (..=32, true) => by_warps::<Narrow<80>>(work, tiles, screening),
+        (33..=128, false) => by_warps::<Wide<75>>(work, tiles, screening),
+        (33..=128, true) => by_warps::<Wide<80>>(work, tiles, screening),
+        (_, false) => by_warps::<Long<75>>(work, tiles, screening),
+        (_, true) => by_warps::<Long<80>>(work, tiles, screening),
+    }?;
+    Ok(screening.podiums)
 }
 
-/// Launches the screen once, or as often as it takes to keep its stash small.
-fn screen_in_batches<T: Real, K: ScreenKernel<T> + Listed>(
-    work: &mut Work<'_>,
-    screening: Screening<T>,
-) -> Result<()> {
-    let (stages, points) = (K::STAGES, screening.points);
-    let blocks = u64::from(points.len.div_ceil(THREADS));
-
-    let (mut batch, mut stash) = (blocks, GlobalMut::EMPTY);
-    if points.width > stages.chunk() && screening.slacks.len() > stages.group().into() {
-        let words =
-            u64::from(points.width.next_multiple_of(stages.chunk()) / 2) * u64::from(THREADS);
-        // Whole waves, so that only the last launch leaves multiprocessors idle.
-        let wave = u64::from(work.info.multiprocessors * K::RESIDENT_BLOCKS);
-        let waves = work.tuning.kmeans_batch_bytes / (4 * words * wave);
-        batch = blocks.min(waves.max(1) * wave);
-        stash = work.scratch(batch * words);
-    }
-
-    for block in (0..blocks).step_by(batch as usize) {
-        let kernel = K::new(Screening {
-            stash,
-            first: block as u32 * THREADS,
-            ..screening
-        });
-        work.launch(batch.min(blocks - block), kernel)?;
-    }
-    Ok(())
+/// The blocks that share a tile: enough for a few tiles to fill the device, and for the tiles in
+/// hand to stay in the L2 cache while the centers go by.
+fn parts(work: &Work<'_>, points: Rounded) -> u64 {
+    let (blocks, tiles) = (
+        u64::from(work.info.multiprocessors),
+        points.slacks.len().div_ceil(TILE.into()),
+    );
+    let in_hand = blocks * 16 * points.tiles.vectors.len() / tiles;
+    let room = u64::from(work.info.cache_bytes / 1000 * work.tuning.kmeans_tiles_permille);
+    (in_hand.div_ceil(room.max(1)).min(MOST_PARTS)).max(blocks / tiles)
 }

@@ -8,7 +8,8 @@ use warpladder_kernels::kmeans::{Rows, Totals};
 
 use super::assign::Labeling;
 use super::points::{Real, rows};
-use super::source::{Source, copy_rows};
+use super::rounded::Kept;
+use super::source::{Source, column, copy_rows};
 use super::update::{move_centers, total_by_sorting};
 use super::walk::{Remainder, Shortcut};
 use crate::primitives::sort::key::{FloatOrder, order};
@@ -29,6 +30,7 @@ pub(super) struct Shard<'a, T: Real> {
 
     origin: Buffer<T>,
     pub(super) scale: T,
+    rounded: Option<Kept<T>>,
     /// One for each batch, or none at all.
     shortcuts: Vec<Option<Shortcut>>,
 }
@@ -94,6 +96,7 @@ impl<'a, T: Real> Shard<'a, T> {
 
             origin: stream.upload(origin)?,
             scale: T::from(1.0),
+            rounded: None,
             shortcuts: Vec::new(),
             stream,
         })
@@ -101,6 +104,25 @@ impl<'a, T: Real> Shard<'a, T> {
 
     pub(super) fn len(&self) -> usize {
         self.source.stored.len
+    }
+
+    /// Lets the screen keep its copy of the points, if they are one batch and there is room.
+    pub(super) fn keep_rounded(&mut self) -> Result<()> {
+        let labeling = self.labeling();
+        let whole = self.source.whole().map(|whole| labeling.of(whole));
+        if let Some(whole) = whole.filter(|whole| !whole.has_few_columns()) {
+            self.rounded = Kept::reserve(&self.stream, whole)?;
+        }
+        Ok(())
+    }
+
+    /// A [`labeling`](Self::labeling) with the screen's copy, which it brings up to date.
+    fn labeling_with_copy(&mut self) -> Result<Labeling<T>> {
+        let mut labeling = self.labeling();
+        if let (Some(kept), Some(whole)) = (&mut self.rounded, self.source.whole()) {
+            labeling.rounded = Some(kept.update(&self.stream, labeling.of(whole))?);
+        }
+        Ok(labeling)
     }
 
     /// Lets the tuned steps of a fit start from the labels of the step before, where that can pay.
@@ -131,6 +153,8 @@ impl<'a, T: Real> Shard<'a, T> {
             .iter_mut()
             .flatten()
             .for_each(Shortcut::restart);
+        // The host copies the centers meanwhile.
+        self.labeling_with_copy()?;
         self.centers.copy_from(centers)?;
         self.stream.fill_bytes(&mut self.labels, 0xff)
     }
@@ -142,7 +166,8 @@ impl<'a, T: Real> Shard<'a, T> {
     /// It has no points until it is narrowed to a batch.
     pub(super) fn labeling(&mut self) -> Labeling<T> {
         Labeling {
-            points: rows(Global::EMPTY, self.source.stored.width),
+            points: rows(Global::EMPTY, self.source.stored.width).into(),
+            rounded: None,
             weights: self.source.stored.weights,
             centers: self.center_rows(),
             frame: Frame {
@@ -160,7 +185,7 @@ impl<'a, T: Real> Shard<'a, T> {
         &mut self,
         step: impl Fn(&mut Work<'_>, Labeling<T>) -> Result<()>,
     ) -> Result<()> {
-        let labeling = self.labeling();
+        let labeling = self.labeling_with_copy()?;
         (self.source)
             .for_each_batch(|batch| self.stream.enqueue(|work| step(work, labeling.of(batch))))
     }
@@ -188,7 +213,7 @@ impl<'a, T: Real> Shard<'a, T> {
         if self.len() == 0 {
             return self.stream.fill_bytes(&mut self.totals, 0);
         }
-        let (labeling, totals) = (self.labeling(), writable(&mut self.totals));
+        let (labeling, totals) = (self.labeling_with_copy()?, writable(&mut self.totals));
         self.source.for_each_batch(|batch| {
             let (labeling, mut remainder) = (labeling.of(batch), None);
             if let Some(Some(shortcut)) = self.shortcuts.get_mut(batch.index) {
@@ -220,7 +245,7 @@ impl<'a, T: Real> Shard<'a, T> {
         let (centers, totals, metric) = (
             self.center_rows(),
             readable(&self.totals),
-            self.source.metric,
+            self.source.conversion.metric,
         );
         let (moved, summary) = (writable(&mut self.moved), writable(&mut self.summary));
         self.stream
@@ -259,7 +284,7 @@ impl<'a, T: Real> Shard<'a, T> {
                 64,
             )?;
             let points = sorted.values.take(count as u64);
-            let largest = copy_rows(work, shares.read_only(), 1, points.read_only())?;
+            let largest = copy_rows(work, column(shares.read_only()), points.read_only())?;
             Ok((work.read_all(largest)?, work.read_all(points)?))
         })
     }

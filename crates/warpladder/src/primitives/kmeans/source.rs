@@ -1,19 +1,20 @@
-//! One stream's points, a batch at a time, in the type that the kernels take.
+//! One stream's points, a batch at a time, in a form that the kernels take.
 //!
-//! Points that are on the device in that type are one batch, and are read where they lie. Any
+//! Points that are on the device in that form are one batch, and are read where they lie. Any
 //! others pass through buffers of a bounded size, again on every pass.
 
 use warpladder_device::warp::LANES;
 use warpladder_device::{Global, GlobalMut};
-use warpladder_kernels::kmeans::Rows;
+use warpladder_kernels::kmeans::Points;
 use warpladder_kernels::kmeans::convert::{Normalize, Widen};
 use warpladder_kernels::kmeans::inspect::Gather;
 
+use super::few_columns::FEW_COLUMNS;
 use super::metric::Metric;
 use super::points::{Format, Place, Real, Stored, rows};
 use super::shard::{readable, writable};
 use crate::stream::Work;
-use crate::{Buffer, Item, Result, Stream};
+use crate::{Buffer, Item, Result, Stream, Variant};
 
 /// A batch is at most this fraction of the device's memory. Up to three are there at once.
 const BATCHES_PER_DEVICE: u64 = 16;
@@ -23,13 +24,34 @@ pub(super) fn batch_bytes(work: &Work<'_>) -> u64 {
     (work.tuning.kmeans_batch_bytes).min(work.info.memory_bytes / BATCHES_PER_DEVICE)
 }
 
+/// What is done to points before the kernels see them.
+#[derive(Clone, Copy)]
+pub(super) struct Conversion {
+    widens: bool,
+    pub(super) metric: Metric,
+}
+
+impl Conversion {
+    /// Only the kernels around the screen read halves where they lie.
+    pub(super) fn of<T>(stored: Stored<'_, T>, metric: Metric, variant: Variant) -> Self {
+        let screens = variant == Variant::Tuned && stored.width > FEW_COLUMNS as usize;
+        let widens = stored.format != Format::Real && (!screens || metric == Metric::Cosine);
+        Self { widens, metric }
+    }
+
+    /// The room that it needs for some values.
+    pub(super) fn room(self, values: usize) -> usize {
+        values * usize::from(self.widens || self.metric == Metric::Cosine)
+    }
+}
+
 /// Consecutive points, which are valid for the work that is enqueued before the next batch.
 #[derive(Clone, Copy)]
 pub(super) struct Batch<T> {
     pub(super) index: usize,
     /// The number of points before these.
     pub(super) first: u64,
-    pub(super) points: Rows<T>,
+    pub(super) points: Points<T>,
     /// Empty if all are 1.
     pub(super) weights: Global<T>,
 }
@@ -38,7 +60,7 @@ pub(super) struct Batch<T> {
 pub(super) struct Source<'a, T: Real> {
     pub(super) stream: Stream,
     pub(super) stored: Stored<'a, T>,
-    pub(super) metric: Metric,
+    pub(super) conversion: Conversion,
     /// The points in each batch but the last.
     batch: usize,
     converted: Buffer<T>,
@@ -58,14 +80,16 @@ impl<'a, T: Real> Source<'a, T> {
     pub(super) fn parts(
         stream: &Stream,
         stored: Stored<'a, T>,
-        metric: Metric,
+        conversion: Conversion,
     ) -> Result<Vec<Self>> {
         let parts = stored.parts(stream)?.into_iter();
-        parts.map(|part| Self::new(stream, part, metric)).collect()
+        parts
+            .map(|part| Self::new(stream, part, conversion))
+            .collect()
     }
 
-    fn new(stream: &Stream, stored: Stored<'a, T>, metric: Metric) -> Result<Self> {
-        let batch = stream.enqueue(|work| Ok(stored.batch(work, metric)))?;
+    fn new(stream: &Stream, stored: Stored<'a, T>, conversion: Conversion) -> Result<Self> {
+        let batch = stream.enqueue(|work| Ok(stored.batch(work, conversion)))?;
         let inlet = match stored.place {
             Place::Device(_) => None,
             Place::Host(_) => {
@@ -82,9 +106,9 @@ impl<'a, T: Real> Source<'a, T> {
         Ok(Self {
             stream: stream.clone(),
             stored,
-            metric,
+            conversion,
             batch,
-            converted: stream.uninitialized(stored.converted_len(batch, metric))?,
+            converted: stream.uninitialized(conversion.room(batch * stored.width))?,
             inlet,
             whole: None,
         })
@@ -128,7 +152,7 @@ impl<'a, T: Real> Source<'a, T> {
             let ready = Batch {
                 index,
                 first: (index * batch) as u64,
-                points: stream.enqueue(|work| own.convert(work, self.metric, converted))?,
+                points: stream.enqueue(|work| own.convert(work, self.conversion, converted))?,
                 weights: own.weights,
             };
             visit(ready)?;
@@ -162,8 +186,10 @@ impl<'a, T: Real> Source<'a, T> {
                         place: Place::Device(work.upload(&picked)?),
                         ..self.stored.range(0, which.len())
                     };
-                    let values = picked.convert(work, self.metric, converted)?.values;
-                    work.read_all(GlobalMut::<T>::new(values.address_of(0), values.len()))
+                    let picked = picked.convert(work, self.conversion, converted)?;
+                    let all = work.upload(&Vec::from_iter(0..picked.len))?;
+                    let wide = copy_rows(work, picked, all)?;
+                    work.read_all(wide)
                 })?);
             }
             return Ok(points);
@@ -179,7 +205,7 @@ impl<'a, T: Real> Source<'a, T> {
                 .zip(points.chunks_mut(width))
                 .filter_map(own)
                 .unzip();
-            let found = gather(&stream, batch.points.values, width, &rows)?;
+            let found = gather(&stream, batch.points, &rows)?;
             (to.into_iter().zip(found.chunks(width)))
                 .for_each(|(to, from)| to.copy_from_slice(from));
             Ok(())
@@ -192,7 +218,7 @@ impl<'a, T: Real> Source<'a, T> {
         if self.stored.weights.is_empty() {
             return Ok(vec![T::from(1.0); which.len()]);
         }
-        gather(&self.stream, self.stored.weights, 1, which)
+        gather(&self.stream, column(self.stored.weights), which)
     }
 }
 
@@ -217,8 +243,8 @@ impl Inlet {
 
 impl<T: Real> Stored<'_, T> {
     /// The points in a batch: at least one.
-    pub(super) fn batch(self, work: &Work<'_>, metric: Metric) -> usize {
-        if matches!(self.place, Place::Device(_)) && self.converted_len(1, metric) == 0 {
+    pub(super) fn batch(self, work: &Work<'_>, conversion: Conversion) -> usize {
+        if matches!(self.place, Place::Device(_)) && conversion.room(1) == 0 {
             return self.len.max(1);
         }
         let fitting = batch_bytes(work) as usize / (self.width * size_of::<T>());
@@ -234,73 +260,69 @@ impl<T: Real> Stored<'_, T> {
         }
     }
 
-    /// The room that [`convert`](Self::convert) needs for some points.
-    pub(super) fn converted_len(self, points: usize, metric: Metric) -> usize {
-        let stays = self.format == Format::Real && metric == Metric::Euclidean;
-        if stays { 0 } else { points * self.width }
-    }
-
     /// Enqueues what it takes to give these points, which are on the device, to the kernels.
     pub(super) fn convert(
         self,
         work: &mut Work<'_>,
-        metric: Metric,
+        conversion: Conversion,
         room: GlobalMut<T>,
-    ) -> Result<Rows<T>> {
-        let (bytes, output) = (self.on_device()?, room.take((self.len * self.width) as u64));
-        let mut points = rows(bytes.cast(), self.width);
-        if self.format != Format::Real {
+    ) -> Result<Points<T>> {
+        let (mut points, output) = (self.points()?, room.take((self.len * self.width) as u64));
+        let converted = rows(output.read_only(), self.width).into();
+        if conversion.widens {
             let kernel = Widen {
-                halves: bytes.cast(),
+                points: as_words(points),
                 output: output.cast(),
-                is_bf16: (self.format == Format::Bf16).into(),
             };
             work.launch_threads(output.len().div_ceil(Widen::IN_FLIGHT as u64), kernel)?;
-            points = rows(output.read_only(), self.width);
+            points = converted;
         }
-        if metric == Metric::Cosine {
-            let threads = u64::from(points.len) * u64::from(LANES);
-            work.launch_threads(
-                threads,
-                Normalize {
-                    rows: points,
-                    output,
-                },
-            )?;
-            points = rows(output.read_only(), self.width);
+        if conversion.metric == Metric::Cosine {
+            let rows = points.rows();
+            let threads = u64::from(rows.len) * u64::from(LANES);
+            work.launch_threads(threads, Normalize { rows, output })?;
+            points = converted;
         }
         Ok(points)
     }
 }
 
-/// Enqueues a copy of some rows of a matrix, into scratch.
+/// A matrix of one column.
+pub(super) fn column<U: Item>(items: Global<U>) -> Points<U> {
+    rows(items, 1).into()
+}
+
+/// A matrix of any type, as the kernels that only move it see it.
+fn as_words<U: Item>(matrix: Points<U>) -> Points<f32> {
+    Points {
+        values: matrix.values.cast(),
+        len: matrix.len,
+        width: matrix.width * (size_of::<U>() / 4) as u32,
+        format: matrix.format,
+    }
+}
+
+/// Enqueues a copy of some rows of a matrix, into scratch. It widens halves.
 pub(super) fn copy_rows<U: Item>(
     work: &mut Work<'_>,
-    matrix: Global<U>,
-    width: usize,
+    matrix: Points<U>,
     rows: Global<u32>,
 ) -> Result<GlobalMut<U>> {
-    let copies = work.scratch::<U>(rows.len() * width as u64);
+    let copies = work.scratch::<U>(rows.len() * u64::from(matrix.width));
     let kernel = Gather {
-        words: matrix.cast(),
+        points: as_words(matrix),
         rows,
         output: copies.cast(),
-        width: (width * size_of::<U>() / 4) as u32,
     };
     work.launch_threads(kernel.output.len(), kernel)?;
     Ok(copies)
 }
 
 /// Copies some rows of a matrix to the host.
-pub(super) fn gather<U: Item>(
-    stream: &Stream,
-    matrix: Global<U>,
-    width: usize,
-    rows: &[u32],
-) -> Result<Vec<U>> {
+pub(super) fn gather<U: Item>(stream: &Stream, matrix: Points<U>, rows: &[u32]) -> Result<Vec<U>> {
     stream.enqueue(|work| {
         let rows = work.upload(rows)?;
-        let copies = copy_rows(work, matrix, width, rows)?;
+        let copies = copy_rows(work, matrix, rows)?;
         work.read_all(copies)
     })
 }

@@ -58,7 +58,7 @@ impl<T: Real> Survey<T> {
             mean,
             variance,
             // A center of length 1 need not lie among the points.
-            reach: if parts[0].metric == Metric::Cosine {
+            reach: if parts[0].conversion.metric == Metric::Cosine {
                 reach.max(2.0)
             } else {
                 reach
@@ -94,11 +94,14 @@ impl<T: Real> Survey<T> {
     /// The scale of a [`Frame`] that holds the points and `centers`, and so all later centers too.
     /// Fails if their squared distances could overflow, or would all vanish.
     pub(super) fn scale(&self, centers: &[T]) -> Result<T> {
-        let offsets = centers
-            .iter()
-            .zip(self.mean.iter().cycle())
-            .map(|(&value, &mean)| value.into() - mean.into());
-        let reach = offsets.fold(self.reach, |reach, offset| reach.max(offset.abs()));
+        // Column by column, so that no comparison waits for the one before.
+        let mut reaches = vec![self.reach; self.mean.len()];
+        for center in centers.chunks(self.mean.len()) {
+            for ((reach, &value), &mean) in reaches.iter_mut().zip(center).zip(&self.mean) {
+                *reach = (value.into() - mean.into()).abs().max(*reach);
+            }
+        }
+        let reach = reaches.into_iter().fold(0.0, f64::max);
 
         let largest = (2.0 * reach).powi(2) * self.mean.len() as f64;
         let refuse = |fate: &str, direction: &str| {

@@ -48,7 +48,7 @@ pub(super) fn weigh_labels<T: Real>(
         width: 0,
     };
     let labeling = Labeling {
-        points: bare(labeling.labels.len() as u32),
+        points: bare(labeling.labels.len() as u32).into(),
         centers: bare(count),
         ..labeling
     };

@@ -81,11 +81,12 @@ impl<T: Real> Labeling<T> {
             .try_for_each(|first| {
                 work.nested(|work| {
                     let points = some.skip(first).take(batch);
-                    let copies = copy_rows(work, self.points.values, width as usize, points)?;
+                    let copies = copy_rows(work, self.points, points)?;
 
                     let (found, ignored) = (work.zeros(points.len()), work.zeros(1));
                     let of_copies = Self {
-                        points: rows(copies.read_only(), width as usize),
+                        points: rows(copies.read_only(), width as usize).into(),
+                        rounded: None,
                         labels: found,
                         ..self
                     };

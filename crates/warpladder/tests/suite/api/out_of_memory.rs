@@ -2,7 +2,8 @@
 
 use anyhow::{Context, bail, ensure};
 use warpladder::{
-    Buffer, Device, Error, Galaxy, KMeans, Points, ReduceOptions, ScanOptions, Stream, Variant, op,
+    Buffer, Device, Error, Galaxy, KMeans, Points, ReduceOptions, ScanOptions, Stream, Tuning,
+    Variant, op,
 };
 use warpladder_oracle::strategy::{Pattern, Recipe};
 use warpladder_oracle::{self as oracle, Prefix, verify_bits};
@@ -135,7 +136,12 @@ fn kmeans_survives() -> Outcome {
         .chain([(Variant::Tuned, 40)]);
     for (variant, d) in shapes {
         let points = Recipe::new(40 * d, Pattern::Uniform, 0).items();
-        fail_each_allocation_of(points, |_, points| {
+        fail_each_allocation_of(points, |stream, points| {
+            // A fit does without its copy of the points, so that allocation's failure is no error.
+            stream.set_tuning(Tuning {
+                kmeans_kept_bytes: 0,
+                ..Tuning::default()
+            })?;
             let kmeans = KMeans::new(3).variant(variant).max_iterations(2);
             let points = Points::new(points, d)?;
             let fit = kmeans.restarts(2).fit(points)?;

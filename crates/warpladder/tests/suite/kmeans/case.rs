@@ -78,6 +78,8 @@ pub struct Knobs {
     tally_bytes: u32,
     threads_per_multiprocessor: u32,
     walks: bool,
+    keeps_copy: bool,
+    by_warpgroups: bool,
 }
 
 impl Knobs {
@@ -88,15 +90,17 @@ impl Knobs {
             select(&[1 << 20, 4096][..]),
             select(&[64 << 10, 4096, 0][..]),
             select(&[512, 32][..]),
-            any::<bool>(),
+            any::<[bool; 3]>(),
         )
             .prop_map(
-                |(part_points, batch_bytes, tally_bytes, threads_per_multiprocessor, walks)| Self {
+                |(part_points, batch_bytes, tally_bytes, threads_per_multiprocessor, flags)| Self {
                     part_points,
                     batch_bytes,
                     tally_bytes,
                     threads_per_multiprocessor,
-                    walks,
+                    walks: flags[0],
+                    keeps_copy: flags[1],
+                    by_warpgroups: flags[2],
                 },
             )
     }
@@ -163,6 +167,12 @@ impl Case {
             kmeans_threads_per_multiprocessor: self.knobs.threads_per_multiprocessor,
             kmeans_walk_points_per_center: 0,
             kmeans_walk_products: if self.knobs.walks { 0 } else { u64::MAX },
+            kmeans_kept_bytes: if self.knobs.keeps_copy { u64::MAX } else { 0 },
+            kmeans_warpgroup_clusters: if self.knobs.by_warpgroups {
+                0
+            } else {
+                u32::MAX
+            },
             ..Tuning::default()
         };
         Rig::on(self.machine, tuning)

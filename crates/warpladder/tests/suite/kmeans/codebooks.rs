@@ -82,7 +82,7 @@ fn a_point_at_no_finite_distance_gets_no_center() -> Outcome {
 
 /// A rehearsal refuses whatever depends on a wait.
 #[test]
-fn assigning_only_enqueues_three_kernels() -> Outcome {
+fn assigning_only_enqueues_five_kernels() -> Outcome {
     only_on_the_simulator!();
     let (rig, values) = (Rig::new()?, sixteenths(5, 16, 2));
     let codebook = KMeans::new(4).codebook(&rig, &values[16..], 16)?;
@@ -95,7 +95,7 @@ fn assigning_only_enqueues_three_kernels() -> Outcome {
     assert_eq!(label.to_vec()?, [1]);
     assert_eq!(
         (rig.take_profiles().len(), rig.scratch_bytes()),
-        (3, reserved)
+        (5, reserved)
     );
     Ok(())
 }

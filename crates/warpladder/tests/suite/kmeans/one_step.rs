@@ -1,7 +1,7 @@
 //! One iteration of each variant, where every number can be checked against a derived bound.
 
 use anyhow::ensure;
-use warpladder::{KMeans, LloydStep, Points, Variant};
+use warpladder::{KMeans, LloydStep, Points, Tuning, Variant};
 use warpladder_oracle::kmeans::{Precision, nearest, squared_distance, verify_label, verify_means};
 
 use super::case::{Case, Kind, Noise, Value, with_type_of};
@@ -25,18 +25,11 @@ fn tuned_matches_the_oracle() -> Outcome {
     if crate::harness::settings().gpu.is_some() {
         return Ok(());
     }
-    let kernels = [
-        "fused_4",
-        "fused_8",
-        "screen_narrow",
-        "screen_wide",
-        "screen_long",
-    ];
-    reached.require(
-        kernels
-            .iter()
-            .flat_map(|kernel| ["f32", "f64"].map(|it| format!("kmeans_tuned_{kernel}_{it}"))),
-    )
+    let typed =
+        ["fused_4", "fused_8", "round"].map(|it| [format!("{it}_f32"), format!("{it}_f64")]);
+    let screens = ["narrow", "wide", "long"].map(|it| format!("screen_{it}"));
+    let kernels = typed.as_flattened().iter().chain(&screens);
+    reached.require(kernels.map(|kernel| format!("kmeans_tuned_{kernel}")))
 }
 
 fn check_variant(variant: Variant, products: usize) -> Outcome<Reached> {
@@ -170,8 +163,13 @@ fn the_variants_settle_near_ties_alike() -> Outcome {
 /// 0 is the nearer to the point, but after rounding center 1 leads by most of the doubt.
 #[test]
 fn the_screen_survives_roundings_that_all_point_one_way() -> Outcome {
-    let (rig, ulp) = (Rig::new()?, 2f32.powi(-10));
-    for d in [32, 128, 160] {
+    let ulp = 2f32.powi(-10);
+    for (d, kmeans_warpgroup_clusters) in [(32, 3), (128, 3), (160, 3), (160, 0)] {
+        let tuning = Tuning {
+            kmeans_warpgroup_clusters,
+            ..Tuning::default()
+        };
+        let rig = Rig::on(Machine::scheduled(0), tuning)?;
         let center = |raised: usize, hair: f32| {
             (0..d).map(move |i| 0.5 + (f32::from(i < raised) + hair) * ulp / 2.0)
         };

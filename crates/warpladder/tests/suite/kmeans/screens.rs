@@ -2,25 +2,34 @@
 
 use anyhow::ensure;
 use warpladder::sim::Card;
-use warpladder::{KMeans, Points, Tuning};
+use warpladder::{Device, KMeans, Points, Tuning};
 use warpladder_oracle::kmeans::verify_label;
 
 use super::case::{Value, blobs};
-use crate::harness::{Machine, Outcome, Rig, settings};
+use crate::harness::{Machine, Outcome, Rig, only_on_the_simulator, settings, simulator};
 
-/// Returns the kernels that the simulator ran. A batch is as small as it can be.
+/// A batch is as small as it can be.
 fn check<T: Value>(card: Card, d: usize, points: &[T], centers: &[T]) -> Outcome<Vec<String>> {
+    let tuning = Tuning {
+        kmeans_batch_bytes: 0,
+        ..Tuning::default()
+    };
+    check_by(card, tuning, d, points, centers)
+}
+
+/// Returns the kernels that the simulator ran.
+fn check_by<T: Value>(
+    card: Card,
+    tuning: Tuning,
+    d: usize,
+    points: &[T],
+    centers: &[T],
+) -> Outcome<Vec<String>> {
     let machine = Machine {
         card,
         ..Machine::scheduled(settings().seed)
     };
-    let rig = Rig::on(
-        machine,
-        Tuning {
-            kmeans_batch_bytes: 0,
-            ..Tuning::default()
-        },
-    )?;
+    let rig = Rig::on(machine, tuning)?;
     let placed = rig.place(points, 0)?;
     let assignment =
         KMeans::new(centers.len() / d).predict(Points::new(placed.slice(), d)?, centers)?;
@@ -59,21 +68,55 @@ fn each_screen_labels_like_the_oracle() -> Outcome {
 }
 
 #[test]
-fn long_points_are_stashed_for_later_centers() -> Outcome {
-    for card in [Card::T4, Card::H100] {
+fn long_points_meet_several_groups_of_centers() -> Outcome {
+    for card in [Card::T4, Card::A100] {
         check_blobs::<f32>(card, 130, 132, 260)?;
-        check_blobs::<f64>(card, 70, 129, 130)?;
     }
     Ok(())
 }
 
+/// Rows of one to five stages, whole or not. The longer runs go round the ring, and the first has
+/// more tiles than the simulator has multiprocessors.
 #[test]
-fn the_stash_serves_one_batch_after_another() -> Outcome {
-    let on_gpu = settings().gpu.is_some();
-    let is_large = on_gpu && settings().sizes == crate::harness::Sizes::Large;
-    let kernels = check_blobs::<f32>(Card::H100, if is_large { 70_000 } else { 1100 }, 132, 129)?;
-    let screens = kernels.iter().filter(|name| name.contains("screen_long"));
-    assert!(on_gpu || screens.count() > 1, "{kernels:?}");
+fn warpgroups_screen_rows_of_any_length() -> Outcome {
+    let is_large = settings().gpu.is_some() && settings().sizes == crate::harness::Sizes::Large;
+    for (n, d, k) in [
+        (700, 9, 130),
+        (520, 64, 1290),
+        (20, 100, 770),
+        (9, 192, 513),
+        (9, 260, 257),
+    ] {
+        let values = blobs::<f32>(k + if is_large { 50 * n } else { n }, d, k, 1);
+        let (centers, points) = values.split_at(k * d);
+        let kernels = check_by(Card::H100, Tuning::default(), d, points, centers)?;
+        let ran = kernels.iter().any(|name| name.contains("warpgroups"));
+        assert!(ran || settings().gpu.is_some(), "{kernels:?}");
+    }
+    Ok(())
+}
+
+/// How often the simulator rounded the points in a short fit, and the centers.
+fn roundings(device: &Device, values: &[f32]) -> Outcome<(usize, Vec<f32>)> {
+    let (points, d) = (device.upload(values)?, 64);
+    let options = KMeans::new(5).initial_centers(&values[..5 * d]);
+    let fit = (options.max_iterations(1)).fit(Points::new(&points, d)?)?;
+    let profiles = device.take_profiles();
+    let rounds = profiles.iter().filter(|it| it.kernel.contains("round"));
+    Ok((rounds.count(), fit.centers))
+}
+
+#[test]
+fn a_fit_rounds_its_points_once_if_there_is_room_and_else_in_batches() -> Outcome {
+    only_on_the_simulator!();
+    let values = blobs::<f32>(1000, 64, 5, 1);
+    let bytes = size_of_val(&values[..]);
+    let [roomy, tight] =
+        [bytes * 20, bytes * 2].map(|memory| roundings(&simulator(memory), &values));
+    let (roomy, tight) = (roomy?, tight?);
+    assert_eq!(roomy.0, 1);
+    assert!(tight.0 > 2, "{}", tight.0);
+    assert_eq!(roomy.1, tight.1);
     Ok(())
 }
 

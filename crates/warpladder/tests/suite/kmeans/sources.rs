@@ -45,17 +45,27 @@ fn narrow_points_give_the_bits_of_wide_ones() -> Outcome {
             fit.inertia_history,
         ))
     };
-    for (d, metric) in [(3, Metric::Euclidean), (9, Metric::Cosine)] {
+    // From 8 columns on the kernels read halves, and as vectors where the rows allow it.
+    for (d, metric) in [
+        (3, Metric::Euclidean),
+        (9, Metric::Cosine),
+        (9, Metric::Euclidean),
+        (12, Metric::Euclidean),
+    ] {
         let (rig, wide) = (rig(d as u64, 1 << 20)?, sixteenths(61, d, 3));
         let options = KMeans::new(3).metric(metric).max_iterations(2);
         let expected = bits(options.fit(Points::new(&rig.upload(&wide)?, d)?)?)?;
 
         let halves = rig.place(&wide.iter().map(f16).collect::<Vec<_>>(), 1)?;
         let brains: Vec<_> = wide.iter().map(bf16).collect();
-        for points in [
+        let aligned = rig.upload(&wide.iter().map(f16).collect::<Vec<_>>())?;
+        let others = [Points::stored_as(&aligned, d)?]
+            .into_iter()
+            .filter(|_| d % 4 == 0);
+        for points in others.chain([
             Points::stored_as(halves.slice(), d)?,
             Points::on_host(&rig, &brains, d)?,
-        ] {
+        ]) {
             ensure!(bits(options.fit(points)?)? == expected, "{points:?}");
         }
     }
