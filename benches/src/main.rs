@@ -16,11 +16,29 @@ struct Command {
     /// Measure on the raw items of this file, whose ending names their type, as in `keys.f32`
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
+
+    /// Take the input for f32 points, and measure a k-means fit with this many clusters
+    #[arg(long, value_name = "K", requires_all = ["input", "columns"])]
+    clusters: Option<usize>,
+
+    /// The values in each point
+    #[arg(long, value_name = "D", requires = "clusters")]
+    columns: Option<usize>,
 }
 
 fn main() -> Result<()> {
     let command = Command::parse();
-    let input = command.input.as_deref().map(read).transpose()?;
+    let input = match (&command.input, command.columns.zip(command.clusters)) {
+        (Some(file), Some((d, k))) => {
+            let name = file.display().to_string();
+            ensure!(
+                name.ends_with(".f32"),
+                "points must be in a file that ends in .f32, not {name}"
+            );
+            Some(Input::of_points(&name, items_of(file)?, d, k)?)
+        }
+        (file, _) => file.as_deref().map(read).transpose()?,
+    };
     warpladder_bench::run(&command.benchmark, &Device::cuda(0)?, input)
 }
 
@@ -40,15 +58,19 @@ fn read(file: &Path) -> Result<Input> {
 }
 
 fn read_as<T: Sample>(file: &Path) -> Result<Input> {
-    let name = file.display().to_string();
+    Ok(Input::new::<T>(
+        &file.display().to_string(),
+        items_of(file)?,
+    ))
+}
+
+fn items_of<T: Sample>(file: &Path) -> Result<Vec<T>> {
+    let name = file.display();
     let bytes = fs::read(file).with_context(|| format!("cannot read {name}"))?;
     let items = bytes.chunks_exact(size_of::<T>());
     ensure!(
         items.remainder().is_empty(),
         "{name} ends in the middle of an item"
     );
-    Ok(Input::new::<T>(
-        &name,
-        items.map(bytemuck::pod_read_unaligned).collect(),
-    ))
+    Ok(items.map(bytemuck::pod_read_unaligned).collect())
 }

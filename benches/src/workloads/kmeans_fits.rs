@@ -89,6 +89,23 @@ pub fn workloads() -> Vec<Workload> {
     fits.into_iter().chain(halves).chain(seeds).collect()
 }
 
+/// A fit of a user's points, from `k` that are evenly spaced among them.
+pub fn of(values: Vec<f32>, d: usize, k: usize) -> Workload {
+    let len = values.len() / d;
+    let prepare = move |device: &Device, n: usize| {
+        let (mut values, k) = (values[..n * d].to_vec(), k.min(n));
+        for center in 0..k {
+            (0..d).for_each(|column| values.swap(center * d + column, center * n / k * d + column));
+        }
+        Fit::new(device, Task::Fit, values, Dimensions { n, d, k })
+    };
+    let description = format!("20 iterations: {len} f32 points, d = {d}, k = {k}");
+    Workload::new("kmeans-fit", description, len, prepare)
+        .bytes_per_item(16 * d)
+        .simulated_items(((1 << 12) / d).max(1))
+        .tuned_only()
+}
+
 struct Fit {
     task: Task,
     values: Rc<Vec<f32>>,

@@ -91,6 +91,29 @@ impl Input {
         }
     }
 
+    /// Points of `columns` values each, to be split into `clusters`.
+    pub fn of_points(
+        name: &str,
+        values: Vec<f32>,
+        columns: usize,
+        clusters: usize,
+    ) -> Result<Self> {
+        ensure!(
+            columns > 0 && values.len().is_multiple_of(columns),
+            "the {} values of {name} do not make points of {columns} columns",
+            values.len()
+        );
+        let len = values.len() / columns;
+        ensure!(
+            (1..=len).contains(&clusters),
+            "cannot make {clusters} clusters of the {len} points of {name}"
+        );
+        Ok(Self {
+            name: name.into(),
+            workloads: vec![kmeans_fits::of(values, columns, clusters)],
+        })
+    }
+
     pub(crate) fn into_workloads(self) -> Result<Vec<Workload>> {
         ensure!(
             self.workloads.iter().all(|workload| workload.items > 0),

@@ -191,6 +191,11 @@ pub struct List<T> {
 }
 
 impl<T: Item> List<T> {
+    #[inline(always)]
+    pub(super) fn push(self, item: T) {
+        self.items.write(self.len.fetch_add(0, 1).into(), item);
+    }
+
     /// Adds this lane's item, if it has one, with one atomic for all. All 32 lanes must call it.
     #[inline(always)]
     pub(super) fn push_by_warp(self, item: Option<T>) {

@@ -13,6 +13,16 @@ fn the_simulator_gives_counts_and_saves_no_times() {
 }
 
 #[test]
+fn points_of_ones_own_are_fitted() {
+    let folder = Folder::new().with("in", "0,0\n0,1\n9,0\n9,1\n");
+    let outcome = folder.run("bench --input in --clusters 2 --device sim");
+    assert_eq!(outcome.status, Some(0), "{outcome:#?}");
+    assert!(outcome.stdout.contains("kmeans-fit"), "{outcome:#?}");
+    (folder.run("bench --input in --clusters 5 --device sim"))
+        .refuses("5 clusters of the 4 points");
+}
+
+#[test]
 fn bad_choices_are_named() {
     run_on("1", "bench --device sim sorting").refuses("`sorting`");
     run_on("1", "bench --device sim --variant fast").refuses("`fast`");
