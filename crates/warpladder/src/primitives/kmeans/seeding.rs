@@ -144,7 +144,7 @@ impl<T: Real> Lloyd<'_, T> {
         self.deal(&weights, targets, width, |shard, targets| {
             let rows = shard.draw(targets)?;
             match shard.source.whole() {
-                Some(all) => gather(&shard.stream, all.points.values, width, &rows),
+                Some(all) => gather(&shard.stream, all.points, &rows),
                 None => shard.source.gather(&rows),
             }
         })
