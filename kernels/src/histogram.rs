@@ -3,9 +3,12 @@
 //! Each block counts in shared memory if the bins fit there. Few bins get several copies, so that
 //! the lanes of a warp do not meet in a bank. An even bin is estimated in `f32`, and only an item
 //! that may lie on the wrong side of an edge is compared with the edges themselves.
+//!
+//! With more bins than fit, atomics on a heavy one would queue up in global memory. So a block
+//! counts in a cache of a few bins, whose slots go to the first to come, and often empties it.
 
 use warpladder_device::half::{Bf16, F16};
-use warpladder_device::{Kernel, Shared, SharedArena, block, grid, warp};
+use warpladder_device::{Kernel, Shared, SharedArena, block, grid, thread, warp};
 
 use crate::grid::{BATCH, Fault, FirstBad, Length, Share};
 use crate::number::{Class, Column, Word};
@@ -16,6 +19,13 @@ const THREADS: u32 = 512;
 
 /// No bin.
 const OUTSIDE: u32 = u32::MAX;
+
+/// log2 of the slots in the cache. Their counts are followed by their bins.
+const SLOT_BITS: u32 = 11;
+const SLOTS: u32 = 1 << SLOT_BITS;
+
+/// The tiles after which the cache is emptied, so that bins which turn heavy get a slot.
+const CACHED_TILES: u32 = 4;
 
 /// How an item finds its bin.
 #[repr(u32)]
@@ -67,7 +77,7 @@ pub struct Count<W> {
     pub first_bad: FirstBad,
     /// Which of those applies.
     pub rule: Rule,
-    /// The copies of each count in shared memory: none, or a power of two.
+    /// The copies of each count in shared memory: a power of two, or none for a cache.
     pub copies: u32,
     /// The items' width.
     pub word: core::marker::PhantomData<W>,
@@ -78,17 +88,17 @@ impl<W: Word> Kernel for Count<W> {
     const RESIDENT_BLOCKS: u32 = if size_of::<W>() < 8 { 2 } else { 1 };
 
     fn shared_bytes(&self) -> u32 {
-        self.bins() * self.copies * size_of::<u32>() as u32
+        self.shared_words() * size_of::<u32>() as u32
     }
 
     #[inline(always)]
     fn run(self) {
         let tallies = SharedArena::dynamic().take::<u32>(0);
-        block::for_each_index(self.bins() * self.copies, |index| tallies.write(index, 0));
+        block::for_each_index(self.shared_words(), |index| tallies.write(index, 0));
         block::sync();
 
-        let own = tallies.skip(warp::lane() & self.copies.wrapping_sub(1));
-        let mut own_bad = self.first_bad_edge();
+        let own = tallies.skip(warp::lane() & self.copies.saturating_sub(1));
+        let (mut own_bad, mut tiles) = (self.first_bad_edge(), 0u32);
         Share::<THREADS>::of_grid().for_each(
             self.input.words::<W>().read_only().take(self.len.get()),
             #[inline(always)]
@@ -99,6 +109,12 @@ impl<W: Word> Kernel for Count<W> {
                         own.atomic_add(byte.into() as u32 * self.copies, 1);
                     }
                     return 0;
+                }
+                tiles += 1;
+                if self.copies == 0 && tiles.is_multiple_of(CACHED_TILES) {
+                    block::sync();
+                    self.empty_cache(tallies);
+                    block::sync();
                 }
                 let (bins, doubtful) = match self.rule {
                     Rule::Index => self.indices(batch),
@@ -119,6 +135,9 @@ impl<W: Word> Kernel for Count<W> {
         );
 
         block::sync();
+        if self.copies == 0 {
+            self.empty_cache(tallies);
+        }
         block::for_each_index(
             self.bins() * self.copies.min(1),
             #[inline(always)]
@@ -151,6 +170,14 @@ impl<W: Word> Count<W> {
     }
 
     #[inline(always)]
+    fn shared_words(&self) -> u32 {
+        match self.copies {
+            0 => 2 * SLOTS,
+            copies => self.bins() * copies,
+        }
+    }
+
+    #[inline(always)]
     fn add(self, bin: u32, count: u32) {
         match self.counts.format.bytes {
             4 => self.counts.words::<u32>().atomic_add(bin.into(), count),
@@ -162,7 +189,7 @@ impl<W: Word> Count<W> {
     }
 
     #[inline(always)]
-    fn tally<const N: usize>(self, own: Shared<u32>, bins: [u32; N]) {
+    fn tally<const N: usize>(self, own: Shared<u32>, mut bins: [u32; N]) {
         if self.copies > 0 {
             for &bin in &bins {
                 if bin != OUTSIDE {
@@ -170,12 +197,51 @@ impl<W: Word> Count<W> {
                 }
             }
         } else {
-            for &bin in &bins {
-                if bin != OUTSIDE {
-                    self.add(bin, 1);
+            // Global atomics set the pace, so this is not unrolled, and the bins move up in turn.
+            let mut left = N as u32;
+            while left > 0 {
+                left = thread::settle(left - 1);
+                if bins[0] != OUTSIDE {
+                    self.add_through(own, bins[0]);
+                }
+                for own in 1..N {
+                    bins[own - 1] = bins[own];
                 }
             }
         }
+    }
+
+    /// A slot holds its bin's complement, so that zero stands for none.
+    #[inline(always)]
+    fn add_through(self, cache: Shared<u32>, bin: u32) {
+        // Each block has its own hash, so that two heavy bins meet in few of them.
+        let factor = (2 * block::index() + 1).wrapping_mul(0x9e37_79b9);
+        let slot = bin.wrapping_mul(factor) >> (u32::BITS - SLOT_BITS);
+        let mut holder = cache.load_relaxed(SLOTS + slot);
+        if holder == 0 {
+            holder = cache.compare_and_swap(SLOTS + slot, 0, !bin);
+        }
+        if holder == 0 || holder == !bin {
+            cache.atomic_add(slot, 1);
+        } else {
+            self.add(bin, 1);
+        }
+    }
+
+    #[inline(always)]
+    fn empty_cache(self, cache: Shared<u32>) {
+        block::for_each_index(
+            SLOTS,
+            #[inline(always)]
+            |slot| {
+                let holder = cache.read(SLOTS + slot);
+                if holder != 0 {
+                    self.add(!holder, cache.read(slot));
+                    cache.write(SLOTS + slot, 0);
+                    cache.write(slot, 0);
+                }
+            },
+        );
     }
 
     /// The bits of the indices that are neither negative nor too large lie below this.
@@ -278,7 +344,7 @@ impl<W: Word> Count<W> {
             },
         ) = (self.input.format, self.even);
         // Settled, the product cannot fuse with the sum.
-        let along = warpladder_device::thread::settle(f64::from(edge) * step);
+        let along = thread::settle(f64::from(edge) * step);
         let exact = if edge == self.bins() {
             high
         } else {

@@ -6,7 +6,7 @@ use warpladder_oracle::pipeline::{self as oracle, Ranking, Scalar};
 
 use super::case::{Case, check_each, with_input};
 use super::numbers::{Tested, for_each_type, scalars};
-use crate::harness::{Outcome, Rig};
+use crate::harness::{Machine, Outcome, Rig};
 
 /// Many copies in shared memory, one, and none.
 const BINS: [usize; 7] = [1, 7, 10, 256, 1000, 5000, 13_000];
@@ -106,6 +106,29 @@ fn whole_tiles_of_bytes_are_counted() -> Outcome {
     rig.histogram(rig.place(&bytes, 3)?.slice(), counts.slice_mut())?;
     bytes.iter().for_each(|&it| expected[usize::from(it)] += 1);
     counts.must_hold(&expected, "the counts")
+}
+
+/// The heavy bin changes as it goes, and each block has enough tiles to empty its cache midway.
+#[test]
+fn heavy_bins_among_many_are_counted() -> Outcome {
+    fn check<T: Tested + Integer, C: Tested + warpladder::Offset>() -> Outcome {
+        let machine = Machine {
+            multiprocessors: 1,
+            ..Machine::scheduled(1)
+        };
+        let (rig, bins) = (Rig::on(machine, Default::default())?, 13_000);
+        let len = 8192 * 8 * rig.info().multiprocessors as usize;
+        let bin = |at: usize| [at / 9000, at * at % bins][at % 2];
+        let items = Vec::from_iter((0..len).map(|at| T::from_f64(bin(at) as f64)));
+        let (mut counts, mut expected) = (rig.blank::<C>(bins, 0)?, vec![0.0; bins]);
+        rig.histogram(rig.place(&items, 0)?.slice(), counts.slice_mut())?;
+        (0..len).for_each(|at| expected[bin(at)] += 1.0);
+        let expected = Vec::from_iter(expected.into_iter().map(C::from_f64));
+        counts.must_hold(&expected, "the counts")
+    }
+    check::<u16, u32>()?;
+    check::<i32, i64>()?;
+    check::<i64, i64>()
 }
 
 /// The counts are NumPy's, for `histogram(arange(11, dtype=t) / t(10), 10, (0, 1))`.
