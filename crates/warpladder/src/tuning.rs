@@ -77,6 +77,12 @@ pub struct Tuning {
     pub argmin_blocks_per_multiprocessor: u32,
     /// Top-k first guesses from a sample of at least this many items, if a row is 16 times as long.
     pub top_k_least_sample: u64,
+    /// For a k of up to 128, blocks keep shortlists of rows that are no longer than this.
+    pub top_k_shortlist_up_to_len: u32,
+    /// For a k of up to 256, they do if all the rows have no more items than this.
+    pub top_k_long_shortlist_up_to_items: u32,
+    /// A block then gets at least this many items of a row, or all.
+    pub top_k_least_part: u32,
     /// The tuned galaxy's grid, in blocks per multiprocessor.
     pub galaxy_blocks_per_multiprocessor: u32,
     /// k-means splits a device's points into parts of at most this many, to index them in 32 bits.
@@ -179,6 +185,12 @@ impl Default for Tuning {
             argmin_blocks_per_multiprocessor: 4,
             // A shorter row is read again from the cache in less time than a guess takes to launch.
             top_k_least_sample: 1 << 18,
+            // On an H200, k = 100 of 2^24 f32: 0.088, against 0.075 in a dozen launches. Of 16 x 2^22: 0.189, 0.213.
+            top_k_shortlist_up_to_len: 1 << 24,
+            // There k = 256 of 2^20: 0.066 against 0.037, whose launches take the host longer. Of 2^24: 0.175, 0.075.
+            top_k_long_shortlist_up_to_items: 1 << 20,
+            // A second launch takes as long as two or three tiles.
+            top_k_least_part: 1 << 14,
             // For 2^17 points, 3: 4.81, 6: 4.83, 12: 4.84, 48: 4.89. Three are resident at once.
             galaxy_blocks_per_multiprocessor: 3,
             // A limit: it leaves a point's 32-bit index room for rounding up and for a grid's stride.
@@ -229,6 +241,10 @@ impl Tuning {
                     && self.sweep_prefetch_permille.max(self.head_start_permille) <= 1000
                     && self.top_k_least_sample > 0,
                 "groups of 1, 2, 4, 8 or 16 tiles, a sample that is not empty, and a prefetch within the cache",
+            ),
+            (
+                self.top_k_shortlist_up_to_len <= 1 << 31,
+                "shortlists of rows of up to 2^31 items",
             ),
             (
                 ranks_digits(self.onesweep_shape) && ranks_digits(self.block_radix_shape),

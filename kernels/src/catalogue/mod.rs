@@ -39,7 +39,7 @@ use core::cmp::Ordering;
 pub use choice::is_chosen;
 pub use kmeans::Real;
 pub use operators::{OperatorKernel, Reduces, Scans};
-pub use pipeline::{Counter, Word};
+pub use pipeline::{Counter, Ordinal, Word};
 pub use sort::{AnyKey, Key, Value};
 use warpladder_device::Kernel;
 

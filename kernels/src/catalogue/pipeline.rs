@@ -15,6 +15,11 @@ axis! {
     pub trait Counter: key::Key { u32 => "_c32", u64 => "_c64" }
 }
 
+axis! {
+    /// What is compared of an item that is no wider.
+    pub trait Ordinal: key::Key { u32 => "_k32", u64 => "_k64" }
+}
+
 families! {
     chained: true;
     "select_tuned_judge": select::Select<W> where W: Word;
@@ -36,6 +41,7 @@ families! {
     "topk_tuned_all": top_k::TakeAll;
     "topk_tuned_close": top_k::Close;
     "topk_tuned_finish": top_k::Finish;
+    "topk_tuned_shortlist": top_k::Shortlist<K> where K: Ordinal;
 
     "search_tuned_bounds": search::Bounds;
     "search_tuned_offsets": search::OffsetsOfKeys;

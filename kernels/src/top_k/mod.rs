@@ -9,12 +9,16 @@
 //!
 //! Each narrowing reads the row. So a long row is first narrowed on a sample, and if that guess
 //! collects enough items and not too many, the exact launches have nothing to do.
+//!
+//! For a small k in rows that are not very long, [`Shortlist`] does it all in one or two launches.
 
 mod collect;
 mod narrow;
+mod shortlist;
 
 pub use collect::{Candidates, Close, Collect, Finish, TakeAll};
 pub use narrow::{DIGIT_BITS, Digit, Narrow};
+pub use shortlist::{MOST_SHORTLISTED, Parts, Shortlist};
 use warpladder_device::{Global, GlobalMut, block};
 
 use crate::grid::{Length, Share};

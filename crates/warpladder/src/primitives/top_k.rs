@@ -1,13 +1,15 @@
 //! Top-k: its calls and launches.
 
+use warpladder_device::warp::LANES;
 use warpladder_device::{Global, GlobalMut, Kernel};
-use warpladder_kernels::catalogue::Word;
+use warpladder_kernels::catalogue::{Ordinal, Word};
 use warpladder_kernels::columns::{Columns, NoValue};
 use warpladder_kernels::grid::{Length, Offsets, Segments};
 use warpladder_kernels::number::Column;
 use warpladder_kernels::order::Order;
 use warpladder_kernels::top_k::{
-    Attempt, Candidates, Close, Collect, DIGIT_BITS, Digit, Finish, Narrow, Rows, TILE, TakeAll,
+    Attempt, Candidates, Close, Collect, DIGIT_BITS, Digit, Finish, MOST_SHORTLISTED, Narrow,
+    Parts, Rows, Shortlist, TILE, TakeAll,
 };
 
 use super::segsort::sort_segments_to;
@@ -152,8 +154,18 @@ impl Stream {
             if k == 0 {
                 return Ok(());
             }
-            let candidates =
-                search.candidates(work, order(T::FORMAT, !takes_least, float_order))?;
+            let wide_order = order(T::FORMAT, !takes_least, float_order);
+            let is_short = longest <= work.tuning.top_k_shortlist_up_to_len.into();
+            let are_few = items.len() <= work.tuning.top_k_long_shortlist_up_to_items.into();
+            if is_short && k <= (MOST_SHORTLISTED / if are_few { 1 } else { 2 }).into() {
+                return if const { size_of::<T>() == 8 } {
+                    search.shortlist(work, wide_order, top, positions)
+                } else {
+                    let order = order::<u32>(T::FORMAT, !takes_least, float_order);
+                    search.shortlist(work, order, top, positions)
+                };
+            }
+            let candidates = search.candidates(work, wide_order)?;
             let finish = Finish {
                 input: search.input,
                 len: search.len,
@@ -181,6 +193,71 @@ struct Search<W: Word> {
 impl<W: Word> Search<W> {
     fn position_bits(self) -> u32 {
         u64::BITS - (self.len.capacity() - 1).leading_zeros()
+    }
+
+    /// The whole search, in one launch, or in two if the rows are too few to fill the device.
+    fn shortlist<K: Ordinal>(
+        self,
+        work: &mut Work<'_>,
+        order: Order<K>,
+        top: Column,
+        positions: Column,
+    ) -> Result<()> {
+        let (k, longest) = (self.k as u32, self.len.capacity() as u32);
+        // With only 2k threads a list would often overflow.
+        let threads_for = |len: u32| {
+            let wanted = len.div_ceil(Shortlist::<K>::ITEMS).max(5 * k / 2);
+            (wanted.next_power_of_two()).clamp(LANES, Shortlist::<K>::THREADS)
+        };
+        let mut last = Shortlist {
+            input: self.input,
+            len: self.len,
+            origins: GlobalMut::EMPTY.read_only(),
+            parts: Parts {
+                count: 1,
+                len: longest,
+            },
+            order,
+            top,
+            positions,
+            k,
+            threads: threads_for(longest),
+        };
+
+        // With more than sqrt(len / k) parts, the second launch would take longer than the first.
+        let most_parts =
+            (work.resident_blocks(&last) / self.rows).min((longest / k).isqrt().into());
+        let len = longest.div_ceil(most_parts.max(1) as u32);
+        let len = len.max(work.tuning.top_k_least_part).max(k);
+        if len < longest {
+            let count = longest.div_ceil(len);
+            let (parts, blocks) = (Parts { count, len }, self.rows * u64::from(count));
+            let (winners, origins) = (
+                work.scratch::<W>(blocks * self.k),
+                work.scratch(blocks * self.k),
+            );
+            let winners = Column {
+                address: winners.address_of(0),
+                len: winners.len(),
+                ..top
+            };
+            let first = Shortlist {
+                parts,
+                top: winners,
+                positions: column::<u64>(origins.read_only()),
+                threads: threads_for(len),
+                ..last
+            };
+            work.launch(blocks, first)?;
+            last = Shortlist {
+                input: winners,
+                origins: origins.read_only(),
+                parts,
+                threads: threads_for(count * k),
+                ..last
+            };
+        }
+        work.launch(self.rows, last)
     }
 
     /// Each row's candidates, in order. `wide_order` is `order`, for keys of 64 bits.

@@ -49,16 +49,20 @@ pub fn check_each<C: Fn(&Rig, &Case) -> Outcome>(subjects: &[(&str, C)], tile: u
         let knobs = (
             select(&[1, 2, 16][..]),
             select(&[16, 1 << 18][..]),
+            select(&[(0, 1), (0, 1), (1 << 24, 1), (1 << 24, 1 << 14)][..]),
             scratch_fills(),
         );
         (Just(*draw.in_turn(&numbers)), case, knobs, Machine::any())
     };
     property(
         cases,
-        |&(number, case, (sweep_group, top_k_least_sample, scratch_fill), machine), _| {
+        |&(number, case, (sweep_group, top_k_least_sample, shortlist, scratch_fill), machine),
+         _| {
             let tuning = Tuning {
                 sweep_group,
                 top_k_least_sample,
+                top_k_shortlist_up_to_len: shortlist.0,
+                top_k_least_part: shortlist.1,
                 scratch_fill,
                 ..Tuning::default()
             };

@@ -53,7 +53,7 @@ fn top_k<T: Tested>(rig: &Rig, case: &Case) -> Outcome {
     let len = items.len() / rows;
     items.truncate(rows * len);
     let longest = if rows == 1 { case.capacity() } else { len };
-    let k = longest.min([1, 3, 50, 0, 700, 10, 2][case.choice % 7]);
+    let k = longest.min([1, 3, 50, 0, 700, 10, 2, 256][case.choice % 8]);
     let mut options = TopKOptions::new().float_order(case.float_order());
     if !case.ranking.descending {
         options = options.least();
@@ -93,6 +93,7 @@ fn top_k_is_right_when_its_sample_misleads() -> Outcome {
             Machine::scheduled(2),
             Tuning {
                 top_k_least_sample: 1024,
+                top_k_shortlist_up_to_len: 0,
                 ..Tuning::default()
             },
         )?;
@@ -113,6 +114,38 @@ fn top_k_is_right_when_its_sample_misleads() -> Outcome {
         assert_eq!(positions.to_vec()?, Vec::from_iter(expected));
     }
     Ok(())
+}
+
+/// Rising items beat the bound in every tile, and with the greatest k they overflow the list.
+#[test]
+fn top_k_is_right_when_its_shortlist_overflows() -> Outcome {
+    fn check<T: Tested>(k: usize, top_k_least_part: u32) -> Outcome {
+        let tuning = Tuning {
+            top_k_least_part,
+            ..Tuning::default()
+        };
+        let rig = Rig::on(Machine::scheduled(2), tuning)?;
+        let rising = |at: u32| T::from_f64((at / 4000 * 50 + at * at % 97).into());
+        let items = Vec::from_iter((0..17_000).map(rising));
+        let (mut top, mut positions) = (rig.blank(k, 0)?, rig.blank::<u32>(k, 0)?);
+        let (to, at) = (top.slice_mut(), positions.slice_mut());
+        rig.top_k(rig.place(&items, 1)?.slice(), to, at, TopKOptions::new())?;
+        let ranking = oracle::Ranking {
+            descending: true,
+            numpy: false,
+        };
+        let first = oracle::first_k(&scalars(&items), k, ranking);
+        top.must_hold(&gather(&items, &first), "the top items")?;
+        must_start_with(
+            &positions,
+            first.iter().map(|&it| it as u32),
+            "the positions",
+        )
+    }
+    check::<i16>(256, u32::MAX)?;
+    check::<f64>(256, 9000)?;
+    check::<u8>(5, u32::MAX)?;
+    check::<i64>(5, u32::MAX)
 }
 
 fn search<T: Tested>(rig: &Rig, case: &Case) -> Outcome {
