@@ -19,7 +19,7 @@ _driver = ctypes.CDLL("libcuda.so.1")
 _pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
-_allocations = {}
+_allocations, _dropped = {}, []
 _context = ctypes.c_void_p()
 _driver.cuInit(0)
 _driver.cuDevicePrimaryCtxRetain(ctypes.byref(_context), 0)
@@ -38,6 +38,9 @@ def _make(function, *arguments, before=()):
 
 
 def _free(address):
+    # Garbage may be collected during a capture, which a free would spoil.
+    if any(stream.captured is not None for stream in _streams):
+        return _dropped.append(address)
     _call("cuMemFree_v2", address)
     del _allocations[address]
 
@@ -138,6 +141,8 @@ class Stream:
         graph = _make("cuStreamEndCapture", before=[self.ptr])
         graph = _make("cuGraphInstantiateWithFlags", graph, 0)
         memory, self.captured = self.captured, None
+        while _dropped:
+            _free(_dropped.pop())
         return SimpleNamespace(
             memory=memory,
             launch=lambda: _call("cuGraphLaunch", graph, _streams[-1].ptr),
@@ -146,7 +151,14 @@ class Stream:
 
 _streams = [Stream()]
 
+
+def _alloc(size):
+    memory = empty((size,), "uint8")
+    return SimpleNamespace(ptr=memory.ctypes.data, memory=memory)
+
+
 cuda = SimpleNamespace(
+    alloc=_alloc,
     Stream=Stream,
     get_current_stream=lambda: _streams[-1],
     runtime=SimpleNamespace(

@@ -25,6 +25,12 @@ def test_bincount(on, x, layout, minlength, random):
     same(found, np.bincount(x.astype(int), weights, minlength).astype(float))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
+def test_bincount_names_a_negative_item(on, dtype):
+    with pytest.raises(ValueError, match="has -7$"):
+        on.call("bincount", np.array([5, -7, 100], dtype))
+
+
 def agrees(on, a, view, *arguments, **options):
     try:
         expected = np.histogram(a, *arguments, **options)

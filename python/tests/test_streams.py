@@ -165,6 +165,14 @@ def test_scratch_is_pytorchs_and_so_is_the_error_for_too_little(on_gpu):
         torch.cuda.set_per_process_memory_fraction(1.0)
 
 
+def test_a_short_result_does_not_keep_a_long_array_alive(on_gpu):
+    x = on_gpu.put(np.zeros(20_000 if on_gpu.is_simulated else 2**21, "int32"))
+    before = on_gpu.allocated()
+    results = wl.unique(x), wl.compress(x, x)
+    assert [len(it) for it in results] == [1, 0]
+    assert on_gpu.allocated() - before <= 1024
+
+
 def resident_bytes():
     with open("/proc/self/statm") as pages:
         return int(pages.read().split()[1]) * 4096
@@ -183,6 +191,9 @@ def test_ten_thousand_calls_leave_nothing_behind(on):
 
     def held():
         gc.collect()
+        # Python's cache of 4,096 lookups keeps alive any name that C code makes afresh,
+        # as NumPy's `ctypes` does for each of CuPy's copies to the host.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         on_gpu = on.allocated() if on.is_on_gpu else 0
         return np.array([on_gpu, tracemalloc.get_traced_memory()[0], resident_bytes()])
 
@@ -195,8 +206,7 @@ def test_ten_thousand_calls_leave_nothing_behind(on):
         before = held()
         for _ in range(rounds):
             five_calls()
-        # Caches fill by a little. One leaked object in each round would take more.
-        python_bytes = max(20_000, (sys.getsizeof(0.0) - 1) * rounds)
-        assert (held() - before <= [0, python_bytes, 4 << 20]).all(), held() - before
+        # Python's share is the numbers in `before`, and a table that may have grown.
+        assert (held() - before <= [0, 2000, 4 << 20]).all(), held() - before
     finally:
         tracemalloc.stop()

@@ -69,6 +69,14 @@ def test_floats_lose_little(on, source, dtype):
         np.testing.assert_allclose(found, expected, rtol=8 * np.finfo(result).eps)
 
 
+def test_every_half_is_widened_exactly(on):
+    halves = np.arange(2**16, dtype="uint16").view("float16")
+    halves = halves[:: 61 if on.is_simulated else 1]
+    with np.errstate(invalid="ignore"):
+        expected = halves.astype("float64")
+    same(on.call("sum", halves[:, None], 1, "float64"), expected)
+
+
 def test_nans_and_infinities_spread(on):
     a = np.array([1, np.inf, 2, -np.inf, 3], "float32")
     same(on.call("cumsum", a), np.array([1, np.inf, np.inf, np.nan, np.nan], "float32"))

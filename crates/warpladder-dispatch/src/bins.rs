@@ -2,14 +2,21 @@
 
 use std::ops::RangeInclusive;
 
-use warpladder::{Error, FloatOrder, KeyOptions, Result, SearchOptions, Stream};
+use warpladder::op::Max;
+use warpladder::{Error, FloatOrder, KeyOptions, ReduceOptions, Result, SearchOptions, Stream};
 
 use crate::dtype::{with_one_of, with_type};
-use crate::{Call, Column, OnDevice, OnHost};
+use crate::{Arguments, Call, Column, DType, Groups, OnDevice, OnHost, Sort, Work};
 
-/// From `[keys]` to `[firsts, count]` or `[firsts, count, lengths]`, of the runs of keys that tie. Only
-/// the start of `firsts` and `lengths` is written, though they are as long as the keys.
-pub struct Runs;
+/// From `[keys]` to `[distinct, count]` or `[distinct, lengths, count]`: the first of each run of sorted
+/// keys that tie. Only the start of `distinct` and `lengths` counts, though they are as long as the keys.
+pub struct Unique {
+    /// Whether the keys come sorted.
+    pub is_sorted: bool,
+}
+
+/// From `[indices]`, which are not empty, to the `[greatest]`, or to a negative one if there is any.
+pub struct Greatest;
 
 /// From `[sorted, needles]`, of one type, to `[positions]`.
 pub struct Search {
@@ -23,34 +30,80 @@ pub struct Histogram {
     pub even: Option<RangeInclusive<f64>>,
 }
 
-impl Call for Runs {
+impl Call for Unique {
     fn enqueue<'a>(&self, stream: &'a Stream, mut arguments: OnDevice<'a>) -> Result<()> {
         let lengths = arguments.optional_output(2);
-        let ([keys], [firsts, count], _) = arguments.split()?;
+        let ([keys], [distinct, count], _) = arguments.split()?;
         let (count, options) = (
             count.typed::<i64>()?,
             KeyOptions::new().float_order(FloatOrder::Numpy),
         );
         with_type!(keys.dtype, T => {
-            let (keys, firsts) = (keys.typed::<T>()?, firsts.typed()?);
+            let (mut keys, mut sorted) = (keys.typed::<T>()?, None);
+            if !self.is_sorted {
+                let sorted = sorted.insert(stream.uninitialized(keys.len())?);
+                stream.sort_into(keys, &mut *sorted, Sort::default().of_whole())?;
+                keys = sorted.slice(..)?;
+            }
             match lengths {
-                None => stream.unique(keys, firsts, count, options),
-                Some(lengths) => stream.run_lengths(keys, firsts, lengths.typed::<i64>()?, count, options),
+                None => stream.unique(keys, distinct.typed()?, count, options),
+                Some(lengths) => stream.run_lengths(keys, distinct.typed()?, lengths.typed::<i64>()?, count, options),
             }
         })
     }
 
     fn in_loops(&self, mut arguments: OnHost<'_>) -> Result<()> {
-        let lengths = arguments.optional_output(2);
-        let ([keys], [firsts, count], _) = arguments.split()?;
-        let starts_run = |&index: &usize| index == 0 || keys.rank(index) != keys.rank(index - 1);
-        let mut starts = Vec::from_iter((0..keys.count()).filter(starts_run));
-        firsts.gather(keys, starts.iter().copied());
-        count.write([starts.len()])?;
-        starts.push(keys.count());
-        lengths.map_or(Ok(()), |it| {
-            it.write(starts.windows(2).map(|run| run[1] - run[0]))
-        })
+        let mut lengths = arguments.optional_output(2);
+        let ([keys], [mut distinct, count], _) = arguments.split()?;
+        Sort::default().in_loops(Arguments {
+            inputs: vec![keys],
+            outputs: vec![distinct.skip(0)],
+            groups: Groups::Whole,
+        })?;
+        let (size, mut start, mut runs) = (keys.dtype.size(), 0, 0);
+        for end in 1..=keys.count() {
+            let sorted = keys.at(&*distinct.bytes);
+            if end == keys.count() || sorted.rank(end) != sorted.rank(start) {
+                (distinct.bytes).copy_within(start * size..(start + 1) * size, runs * size);
+                if let Some(lengths) = &mut lengths {
+                    lengths.skip(runs).write([end - start])?;
+                }
+                (start, runs) = (end, runs + 1);
+            }
+        }
+        count.write([runs])
+    }
+
+    fn work(&self, items: usize) -> Work {
+        Work::sort(items)
+    }
+}
+
+// Read as unsigned, a negative index is greater than any other.
+impl Call for Greatest {
+    fn enqueue<'a>(&self, stream: &'a Stream, arguments: OnDevice<'a>) -> Result<()> {
+        let ([indices], [greatest], _) = arguments.split()?;
+        let word = indices.dtype.word();
+        if word.size() >= 4 {
+            return with_one_of!(word, W => {
+                stream.reduce_into(Max, indices.typed::<W>()?, greatest.typed()?, ReduceOptions::new())
+            }; U32 u32, U64 u64);
+        }
+        let mut position = stream.uninitialized::<i64>(1)?;
+        with_one_of!(word, W => {
+            stream.argmax(indices.typed::<W>()?, greatest.typed()?, &mut position, KeyOptions::new())
+        }; U8 u8, U16 u16)
+    }
+
+    fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
+        let ([indices], [greatest], _) = arguments.split()?;
+        let position = (0..indices.count()).max_by_key(|&index| indices.bits(index));
+        greatest.gather(indices, [position.ok_or(Error::EmptyInput)?]);
+        Ok(())
+    }
+
+    fn answer(&self, indices: DType) -> DType {
+        indices
     }
 }
 

@@ -20,6 +20,11 @@ pub trait Call: Send + Sync {
     fn work(&self, items: usize) -> Work {
         Work::pass(items)
     }
+
+    /// The type of the integer that it gives when [asked](Located::ask), by that of its first input.
+    fn answer(&self, _: DType) -> DType {
+        DType::I64
+    }
 }
 
 /// Numbers, as the bytes that hold them.
@@ -74,6 +79,42 @@ impl Located<'_> {
             Self::Host(None, arguments) => call.in_loops(arguments),
         }
     }
+
+    /// Runs `call` with one more output, of one integer, and waits for that. On a device, which must
+    /// be a GPU, its kernels should only write that output.
+    pub fn ask(self, call: &dyn Call) -> Result<i128> {
+        let mut word = 0u64;
+        let bytes = bytemuck::bytes_of_mut(&mut word);
+        let dtype = match self {
+            Self::Device(stream, arguments) => {
+                let dtype = arguments.answer(call);
+                let answer = stream.wait_for_word(|mut word| {
+                    call.enqueue(
+                        stream,
+                        arguments.with_output(dtype, word.slice_mut(..dtype.size())?),
+                    )
+                })?;
+                bytes.copy_from_slice(&answer.to_ne_bytes());
+                dtype
+            }
+            Self::Host(stream, arguments) => {
+                let dtype = arguments.answer(call);
+                Located::Host(
+                    stream,
+                    arguments.with_output(dtype, &mut bytes[..dtype.size()]),
+                )
+                .run(call)?;
+                dtype
+            }
+        };
+        let (bytes, padding) = (&bytes[..], 128 - 8 * dtype.size());
+        let bits = i128::from(Column { dtype, bytes }.bits(0));
+        Ok(if dtype.is_signed() {
+            bits << padding >> padding
+        } else {
+            bits
+        })
+    }
 }
 
 fn round_trip(call: &dyn Call, stream: &Stream, mut host: OnHost<'_>) -> Result<()> {
@@ -124,6 +165,15 @@ impl<I, O> Arguments<I, O> {
         })
     }
 
+    fn answer(&self, call: &dyn Call) -> DType {
+        (self.inputs.first()).map_or(DType::I64, |input| call.answer(input.dtype))
+    }
+
+    fn with_output(mut self, dtype: DType, bytes: O) -> Self {
+        self.outputs.push(Column { dtype, bytes });
+        self
+    }
+
     fn by_reference(&mut self) -> Arguments<&I, &mut O> {
         let groups = match &self.groups {
             Groups::Whole => Groups::Whole,
@@ -152,9 +202,9 @@ impl<I, O> Arguments<I, O> {
         }
     }
 
-    /// Removes the output that is at `index`, if there is one.
-    pub(crate) fn optional_output(&mut self, index: usize) -> Option<Column<O>> {
-        (index < self.outputs.len()).then(|| self.outputs.remove(index))
+    /// Removes the second output, if there are more than the `needed`.
+    pub(crate) fn optional_output(&mut self, needed: usize) -> Option<Column<O>> {
+        (needed < self.outputs.len()).then(|| self.outputs.remove(1))
     }
 }
 
@@ -173,6 +223,12 @@ impl<'a> Groups<Slice<'a, u8>> {
 impl Groups<&[u8]> {
     /// The groups of `items` items, once checked.
     pub(crate) fn ranges(self, items: usize) -> Result<Vec<Range<usize>>> {
+        // The oracle's list of segments is copied.
+        afford::<Range<usize>>(match self {
+            Self::Whole => 1,
+            Self::Rows(count, _) => count,
+            Self::Csr(offsets) | Self::Ranges(offsets, _) => 2 * offsets.len() / size_of::<i64>(),
+        })?;
         let segments = match self {
             Self::Whole => return Ok(Vec::from_iter(Some(0..items))),
             Self::Rows(count, len) => {
@@ -249,6 +305,13 @@ impl<'a> Column<&'a mut [u8]> {
         }
     }
 
+    /// The part from item `start` on.
+    pub(crate) fn skip(&mut self, start: usize) -> Column<&mut [u8]> {
+        let (dtype, start) = (self.dtype, start * self.dtype.size());
+        let bytes = self.bytes.get_mut(start..).unwrap_or_default();
+        Column { dtype, bytes }
+    }
+
     /// Starts with these positions or counts.
     pub(crate) fn write(self, numbers: impl IntoIterator<Item = usize>) -> Result<()> {
         let places = self.typed::<i64>()?.iter_mut().zip(numbers);
@@ -273,6 +336,19 @@ fn cast<T: Pod>(bytes: &[u8]) -> Result<&[T]> {
 
 fn misfit(_: bytemuck::PodCastError) -> Error {
     Error::InvalidArgument("a column is not aligned for its type".into())
+}
+
+/// Refuses loops that are about to allocate `count` items, if the host has no room for those. Rust's
+/// collections and sorts would end the process.
+pub fn afford<T>(count: usize) -> Result<()> {
+    let mut trial = Vec::<T>::new();
+    let outcome = trial.try_reserve_exact(count);
+    // The compiler would drop an allocation that is not used.
+    std::hint::black_box(trial);
+    outcome.map_err(|_| Error::OutOfMemory {
+        bytes: (count as u64).saturating_mul(size_of::<T>() as u64),
+        purpose: "the plain loops, on the host",
+    })
 }
 
 pub(crate) fn require(holds: bool, complaint: impl FnOnce() -> String) -> Result<()> {

@@ -82,6 +82,10 @@ impl DType {
         self.infinity().is_some()
     }
 
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
     fn infinity(self) -> Option<u64> {
         match self {
             Self::F16 => Some(0x7c00),
@@ -100,7 +104,7 @@ impl DType {
             Some(infinity) if magnitude > infinity => NAN,
             Some(_) if bits >= sign => sign - magnitude,
             Some(_) => sign + magnitude,
-            None if matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64) => bits ^ sign,
+            None if self.is_signed() => bits ^ sign,
             None => bits,
         }
     }

@@ -8,7 +8,7 @@ use warpladder::{
 use warpladder_oracle::{self as oracle, Reference, Tally};
 
 use crate::dtype::{with_type, with_wide_type};
-use crate::{Call, DType, OnDevice, OnHost, Work};
+use crate::{Call, Column, DType, OnDevice, OnHost, Work, afford};
 
 /// One of [`warpladder::op`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,8 +51,8 @@ macro_rules! with_fold {
     };
 }
 
-/// From `[items]` to `[totals]`, one for each group. Groups other than the whole can only be summed,
-/// and items of 8 or 16 bits only by kernels.
+/// From `[items]` to `[totals]`, one for each group. Groups other than the whole, and items of 8 or
+/// 16 bits, can only be summed.
 #[derive(Default)]
 pub struct Reduce {
     /// The operation.
@@ -72,6 +72,35 @@ pub struct Scan {
     pub exclusive: bool,
     /// Whether to undo rounding that makes a sum of the whole less than the one before.
     pub never_falls: bool,
+}
+
+/// Items of 8 or 16 bits get a copy in 32, as the kernels make one while they load.
+fn widened<'a>(items: Column<&'a [u8]>, room: &'a mut Vec<u32>) -> Result<Column<&'a [u8]>> {
+    let (dtype, widen): (_, fn(u16) -> u32) = match items.dtype {
+        DType::U8 | DType::U16 => (DType::U32, u32::from),
+        DType::I8 => (DType::I32, |bits| bits as i8 as u32),
+        DType::I16 => (DType::I32, |bits| bits as i16 as u32),
+        DType::F16 => (DType::F32, widen_half),
+        DType::Bf16 => (DType::F32, |bits| u32::from(bits) << 16),
+        _ => return Ok(items),
+    };
+    afford::<u32>(items.count())?;
+    room.extend((0..items.count()).map(|index| widen(items.bits(index) as u16)));
+    let bytes = bytemuck::cast_slice(room);
+    Ok(Column { dtype, bytes })
+}
+
+/// The bits of an `f16` as those of an `f32`.
+fn widen_half(bits: u16) -> u32 {
+    let (sign, magnitude) = (
+        u32::from(bits & 0x8000) << 16,
+        u32::from(bits & 0x7fff) << 13,
+    );
+    sign | match bits & 0x7c00 {
+        0x7c00 => magnitude | f32::INFINITY.to_bits(),
+        // The biases differ by 112, and a product is right for subnormals too.
+        _ => (f32::from_bits(magnitude) * (1u128 << 112) as f32).to_bits(),
+    }
 }
 
 impl Reduce {
@@ -109,7 +138,8 @@ impl Call for Reduce {
 
     fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
         let ([items], [totals], groups) = arguments.split()?;
-        let ranges = groups.ranges(items.count())?;
+        let (ranges, mut room) = (groups.ranges(items.count())?, Vec::new());
+        let items = widened(items, &mut room)?;
         with_fold!(with_wide_type, items.dtype, self.op, T, oracle::op => {
             let (items, init) = (items.typed::<T>()?, self.init()?);
             for (total, range) in totals.typed()?.iter_mut().zip(ranges) {
@@ -188,7 +218,8 @@ impl Call for Scan {
 
     fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
         let ([items], [totals], groups) = arguments.split()?;
-        let ranges = groups.ranges(items.count())?;
+        let (ranges, mut room) = (groups.ranges(items.count())?, Vec::new());
+        let items = widened(items, &mut room)?;
         with_fold!(with_wide_type, items.dtype, self.fold.op, T, oracle::op => {
             let (items, totals) = (items.typed::<T>()?, totals.typed()?);
             Error::check_len("the output", items.len(), totals.len())?;

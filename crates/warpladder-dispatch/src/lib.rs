@@ -18,8 +18,8 @@ mod sort;
 
 pub mod kmeans;
 
-pub use bins::{Histogram, Runs, Search};
-pub use call::{Arguments, Call, Column, Groups, Located, OnDevice, OnHost};
+pub use bins::{Greatest, Histogram, Search, Unique};
+pub use call::{Arguments, Call, Column, Groups, Located, OnDevice, OnHost, afford};
 pub use device::{Choice, Work, fast_simulator};
 pub use dtype::DType;
 pub use fold::{Op, Reduce, Scan};

@@ -37,9 +37,11 @@ impl Call for Gather {
 
     fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
         let ([positions, items], [gathered], _) = arguments.split()?;
-        let positions = positions.typed::<i64>()?.iter().enumerate();
-        let positions = positions.map(|(index, &at)| within(index, at.into(), items.count()));
-        gathered.gather(items, positions.collect::<Result<Vec<_>>>()?);
+        let positions = positions.typed::<i64>()?;
+        for (index, &at) in positions.iter().enumerate() {
+            within(index, at.into(), items.count())?;
+        }
+        gathered.gather(items, positions.iter().map(|&at| at as usize));
         Ok(())
     }
 }

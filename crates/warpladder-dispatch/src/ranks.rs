@@ -33,17 +33,18 @@ impl Call for ArgExtreme {
     }
 
     fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
-        let ([items], [extremes, positions], groups) = arguments.split()?;
+        let ([items], [mut extremes, mut positions], groups) = arguments.split()?;
         let key = |&index: &usize| match items.rank(index) {
             rank if items.dtype.is_nan(rank) => None,
             rank if self.greatest => Some(!rank),
             rank => Some(rank),
         };
-        let groups = groups.ranges(items.count())?;
-        let winners = groups.iter().map(|group| group.clone().min_by_key(key));
-        let winners: Vec<_> = winners.collect::<Option<_>>().ok_or(Error::EmptyInput)?;
-        extremes.gather(items, winners.iter().copied());
-        positions.write((winners.iter().zip(groups)).map(|(winner, group)| winner - group.start))
+        for (number, group) in groups.ranges(items.count())?.into_iter().enumerate() {
+            let winner = group.clone().min_by_key(key).ok_or(Error::EmptyInput)?;
+            extremes.skip(number).gather(items, [winner]);
+            positions.skip(number).write([winner - group.start])?;
+        }
+        Ok(())
     }
 }
 
@@ -66,23 +67,20 @@ impl Call for TopK {
     }
 
     fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
-        let ([items], [top, positions], groups) = arguments.split()?;
+        let ([items], [mut top, mut positions], groups) = arguments.split()?;
         let rows = groups.ranges(items.count())?;
         let k = top.at(&*top.bytes).count() / rows.len().max(1);
         let sort = Sort {
             descending: self.greatest,
             ..Sort::default()
         };
-        let mut chosen = Vec::new();
-        for row in rows {
-            let order = sort.order(items, row.clone()).into_iter();
-            chosen.extend(order.take(k).map(|position| (row.start, position)));
+        for (number, row) in rows.into_iter().enumerate() {
+            let order = sort.order(items, row.clone())?;
+            let first = || order.iter().copied().take(k);
+            (top.skip(number * k)).gather(items, first().map(|at| row.start + at));
+            positions.skip(number * k).write(first())?;
         }
-        top.gather(
-            items,
-            chosen.iter().map(|(start, position)| start + position),
-        );
-        positions.write(chosen.iter().map(|&(_, position)| position))
+        Ok(())
     }
 
     fn work(&self, items: usize) -> Work {

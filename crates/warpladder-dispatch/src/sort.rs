@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use warpladder::{
-    Error, FloatOrder, Item, Result, SegmentSortOptions, Segments, SliceMut, SortKey, SortOptions,
-    Stream, Variant,
+    Error, FloatOrder, Item, Result, SegmentSortOptions, Segments, Slice, SliceMut, SortKey,
+    SortOptions, Stream, Variant,
 };
 use warpladder_oracle::{self as oracle, Order};
 
 use crate::dtype::{with_one_of, with_type, with_wide_type};
-use crate::{Call, Column, DType, OnDevice, OnHost, Work};
+use crate::{Call, Column, DType, OnDevice, OnHost, Work, afford};
 
 /// From `[keys]` to `[sorted]`. In place, the outputs are `[keys]`, or `[keys, values]` with values of
 /// 4 or 8 bytes.
@@ -28,7 +28,7 @@ pub struct Sort {
 pub struct Argsort(pub Sort);
 
 impl Sort {
-    fn of_whole(self) -> SortOptions {
+    pub(crate) fn of_whole(self) -> SortOptions {
         let options = SortOptions::new().variant(self.variant);
         match self.descending {
             true => options.descending(),
@@ -67,9 +67,11 @@ impl Sort {
     }
 
     /// The sorted order of a group, counted from its start.
-    pub(crate) fn order(self, keys: Column<&[u8]>, group: Range<usize>) -> Vec<usize> {
+    pub(crate) fn order(self, keys: Column<&[u8]>, group: Range<usize>) -> Result<Vec<usize>> {
+        // A rank, that rank with its position, and room to merge those.
+        afford::<[u64; 5]>(group.len())?;
         let ranks = Vec::from_iter(group.map(|index| keys.rank(index)));
-        oracle::argsort(&ranks, self.of_loops())
+        Ok(oracle::argsort(&ranks, self.of_loops()))
     }
 }
 
@@ -115,12 +117,13 @@ impl Call for Sort {
         if values.is_none() && keys.dtype.size() >= 4 {
             return with_wide_type!(keys.dtype, T => {
                 let keys = keys.typed::<T>()?;
+                afford::<T>(groups.iter().map(Range::len).max().unwrap_or(0))?;
                 groups.into_iter().for_each(|group| oracle::sort(&mut keys[group], self.of_loops()));
                 Ok(())
             });
         }
         for group in groups {
-            let order = self.order(keys.at(&*keys.bytes), group.clone());
+            let order = self.order(keys.at(&*keys.bytes), group.clone())?;
             for Column { dtype, bytes } in [Some(&mut keys), values.as_mut()].into_iter().flatten()
             {
                 let (dtype, size) = (*dtype, dtype.size());
@@ -138,20 +141,50 @@ impl Call for Sort {
     }
 }
 
+impl Argsort {
+    /// Every pass of the sort moves the positions, so they are widened only after the last.
+    fn by_narrow_positions<T: SortKey>(
+        &self,
+        stream: &Stream,
+        keys: Slice<'_, T>,
+        mut positions: SliceMut<'_, i64>,
+    ) -> Result<()> {
+        let len = keys.len();
+        Error::check_len("the output", len, positions.len())?;
+        let (mut sorted, mut order) = (
+            stream.uninitialized::<T>(len)?,
+            stream.uninitialized::<u32>(len)?,
+        );
+        let (mut numbers, _) = positions.slice_mut(..)?.cast::<u32>()?.split_at_mut(len)?;
+        stream.iota(&mut numbers)?;
+        stream.sort_pairs_into(
+            keys,
+            numbers.as_slice(),
+            &mut sorted,
+            &mut order,
+            self.0.of_whole(),
+        )?;
+        stream.convert(&order, positions)
+    }
+}
+
 impl Call for Argsort {
     fn enqueue<'a>(&self, stream: &'a Stream, arguments: OnDevice<'a>) -> Result<()> {
         let ([keys], [positions], groups) = arguments.split()?;
         let positions = positions.typed::<i64>()?;
         with_type!(keys.dtype, T => match groups.segments()? {
+            None if u32::try_from(positions.len()).is_ok() => self.by_narrow_positions(stream, keys.typed::<T>()?, positions),
             None => stream.argsort(keys.typed::<T>()?, positions, self.0.of_whole()),
             Some(rows) => stream.argsort_segments(keys.typed::<T>()?, rows, positions, self.0.of_segments()),
         })
     }
 
     fn in_loops(&self, arguments: OnHost<'_>) -> Result<()> {
-        let ([keys], [positions], groups) = arguments.split()?;
-        let groups = groups.ranges(keys.count())?.into_iter();
-        positions.write(groups.flat_map(|group| self.0.order(keys, group)))
+        let ([keys], [mut positions], groups) = arguments.split()?;
+        for group in groups.ranges(keys.count())? {
+            (positions.skip(group.start)).write(self.0.order(keys, group)?)?;
+        }
+        Ok(())
     }
 
     fn work(&self, items: usize) -> Work {

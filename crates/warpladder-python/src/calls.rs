@@ -66,8 +66,13 @@ impl Call {
     }
 
     #[staticmethod]
-    fn runs() -> Self {
-        call(dispatch::Runs)
+    fn unique(is_sorted: bool) -> Self {
+        call(dispatch::Unique { is_sorted })
+    }
+
+    #[staticmethod]
+    fn greatest() -> Self {
+        call(dispatch::Greatest)
     }
 
     #[staticmethod]
@@ -128,6 +133,22 @@ pub fn run(
             arguments.run(&*call.0).and_then(|()| stream.synchronize())
         }
         _ => arguments.run(&*call.0),
+    };
+    place.run(py, &arrays, |items| call.0.work(items), job)
+}
+
+/// Runs a call whose last output is one integer, which is not among the arrays, and waits for that.
+/// Under a capture it does nothing, and gives `None`.
+#[pyfunction]
+pub fn ask(
+    py: Python<'_>,
+    call: &Call,
+    place: Place,
+    arrays: Capsules<'_>,
+) -> PyResult<Option<i128>> {
+    let job = |arguments: Located<'_>| match arguments {
+        Located::Device(stream, _) if stream.is_capturing()? => Ok(None),
+        _ => arguments.ask(&*call.0).map(Some),
     };
     place.run(py, &arrays, |items| call.0.work(items), job)
 }

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use warpladder::Variant;
 use warpladder_dispatch::kmeans::{Iteration, Settings, Watcher};
+use warpladder_dispatch::{Located, afford};
 
 use crate::dlpack;
 use crate::place::{Capsules, Place, lock};
@@ -112,6 +113,12 @@ pub fn fit<'py>(
         &arrays,
         |values| settings().work(values),
         |arguments| {
+            if let Located::Host(None, arrays) = &arguments {
+                // The loops copy the points in `f64`, and keep some words for each and some sets of centers.
+                let values = arrays.inputs.first().map_or(0, |points| points.count());
+                let centers = clusters.saturating_mul(dimensions).min(values);
+                afford::<f64>(values + 12 * (values / dimensions.max(1)) + 8 * centers)?;
+            }
             let watcher = &Follower {
                 report: report.as_ref(),
                 raised: &raised,

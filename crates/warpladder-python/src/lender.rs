@@ -1,4 +1,4 @@
-//! The caller's allocator, as a Python function from a size to a capsule.
+//! The caller's allocator, as two Python functions.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -6,35 +6,35 @@ use std::sync::Mutex;
 use pyo3::prelude::*;
 use warpladder::Allocator;
 
-use crate::dlpack;
 use crate::place::lock;
 
-/// A call's first few small pieces share one block, since each trip to Python costs as much as a launch.
+/// A call's first few small pieces share one block, which saves trips to Python.
 const BLOCK_BYTES: u64 = 64 << 10;
 const ALIGNMENT: u64 = 256;
 
 /// It serves one call.
 pub struct Lender {
-    gpu: u32,
+    stream: usize,
+    /// From a size and the stream to an address.
     allocate: Py<PyAny>,
+    free: Py<PyAny>,
     loans: Mutex<Loans>,
 }
 
 #[derive(Default)]
 struct Loans {
-    /// By their addresses.
-    capsules: Vec<(u64, Py<PyAny>)>,
-    /// The part of the block that is still free, and its capsule.
-    block: Option<(Range<u64>, Py<PyAny>)>,
+    /// The addresses of the block that have been handed out.
+    block: Option<Range<u64>>,
     failure: Option<PyErr>,
 }
 
 impl Lender {
-    pub fn new(gpu: u32, allocate: Py<PyAny>) -> Self {
+    pub fn new(stream: usize, allocate: Py<PyAny>, free: Py<PyAny>) -> Self {
         let loans = Mutex::default();
         Self {
-            gpu,
+            stream,
             allocate,
+            free,
             loans,
         }
     }
@@ -44,13 +44,22 @@ impl Lender {
         lock(&self.loans).failure.take()
     }
 
-    fn borrow(&self, bytes: u64, loans: &mut Loans) -> Option<(u64, Py<PyAny>)> {
+    fn borrow(&self, bytes: u64, loans: &mut Loans) -> Option<u64> {
         let lent = Python::attach(|py| {
-            let capsule = self.allocate.bind(py).call1((bytes,))?;
-            let span = dlpack::read(&capsule, Some(self.gpu), true)?.bytes;
-            Ok((span.address, capsule.unbind()))
+            self.allocate
+                .bind(py)
+                .call1((bytes, self.stream))?
+                .extract()
         });
         lent.map_err(|error| loans.failure = Some(error)).ok()
+    }
+
+    fn give_back(&self, address: u64) {
+        Python::attach(|py| {
+            if let Err(error) = self.free.call1(py, (address,)) {
+                error.write_unraisable(py, None);
+            }
+        });
     }
 }
 
@@ -58,25 +67,31 @@ impl Allocator for Lender {
     fn allocate(&self, bytes: u64) -> Option<u64> {
         let loans = &mut *lock(&self.loans);
         if bytes <= BLOCK_BYTES && loans.block.is_none() {
-            let (start, capsule) = self.borrow(BLOCK_BYTES, loans)?;
-            loans.block = Some((start..start + BLOCK_BYTES, capsule));
+            let start = self.borrow(BLOCK_BYTES, loans)?;
+            loans.block = Some(start..start);
         }
-        if let Some((free, _)) = &mut loans.block
-            && bytes <= free.end - free.start
+        if let Some(used) = &mut loans.block
+            && bytes <= used.start + BLOCK_BYTES - used.end
         {
-            let address = free.start;
-            free.start += bytes.next_multiple_of(ALIGNMENT);
+            let address = used.end;
+            used.end += bytes.next_multiple_of(ALIGNMENT);
             return Some(address);
         }
-        let (address, capsule) = self.borrow(bytes, loans)?;
-        loans.capsules.push((address, capsule));
-        Some(address)
+        self.borrow(bytes, loans)
     }
 
     fn free(&self, address: u64) {
-        let capsules = &mut lock(&self.loans).capsules;
-        if let Some(index) = capsules.iter().position(|lent| lent.0 == address) {
-            Python::attach(|_| drop(capsules.swap_remove(index)));
+        let block = lock(&self.loans).block.clone();
+        if !block.is_some_and(|used| used.contains(&address)) {
+            self.give_back(address);
+        }
+    }
+}
+
+impl Drop for Lender {
+    fn drop(&mut self) {
+        if let Some(used) = &lock(&self.loans).block {
+            self.give_back(used.start);
         }
     }
 }

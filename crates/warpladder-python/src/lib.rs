@@ -19,6 +19,7 @@ use warpladder::Error;
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<calls::Call>()?;
+    module.add_function(wrap_pyfunction!(calls::ask, module)?)?;
     module.add_function(wrap_pyfunction!(calls::run, module)?)?;
     module.add_function(wrap_pyfunction!(kmeans::fit, module)?)?;
     module.add_function(wrap_pyfunction!(place::check_device, module)?)?;

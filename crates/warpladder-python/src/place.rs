@@ -78,7 +78,7 @@ pub fn is_capturing(py: Python<'_>, place: Place) -> PyResult<bool> {
 pub enum Place {
     /// From the name of a device.
     Host(Choice),
-    /// From a GPU's number, a `CUstream`, and a function from a size to a capsule.
+    /// From a GPU's number, a `CUstream`, and the functions of a [`Lender`].
     Borrowed(u32, usize, Arc<Lender>),
 }
 
@@ -89,8 +89,8 @@ impl FromPyObject<'_, '_> for Place {
         if place.is_instance_of::<PyString>() {
             return parse(&place.extract::<String>()?).map(Self::Host);
         }
-        let (gpu, stream, allocate) = place.extract()?;
-        let lender = Lender::new(gpu, allocate);
+        let (gpu, stream, allocate, free) = place.extract()?;
+        let lender = Lender::new(stream, allocate, free);
         Ok(Self::Borrowed(gpu, stream, Arc::new(lender)))
     }
 }

@@ -16,9 +16,9 @@ from ._sums import segment_sum
 _MOST_BINS = 2**31 - 1
 
 
-def _extreme(library: Library, items: Array, dtype: str, *, greatest: bool) -> Array:
-    """An array of the one extreme item, whose bits are read as ``dtype``."""
-    outputs = [library.empty((1,), dtype), library.empty((1,), "int64")]
+def _extreme(library: Library, items: Array, *, greatest: bool) -> Array:
+    """An array of the one extreme item."""
+    outputs = [library.empty((1,), it) for it in (library.dtype(items), "int64")]
     library.run(Call.arg_extreme(greatest), [items], outputs)
     return outputs[0]
 
@@ -55,7 +55,6 @@ def bincount(
     The host waits, to learn the result's size.
     """
     library = library_of(device, x, weights)
-    library.will_wait("the size of bincount's result depends on the data")
     x, bins = vector("x", library.adopt(x)), operator.index(minlength)
     dtype = library.dtype(x)
     if "float" in dtype and len(x) > 0:
@@ -67,9 +66,7 @@ def bincount(
     if len(x) == 0:
         return library.full((bins,), 0, "int64" if weights is None else "float64")
 
-    # Read as unsigned, a negative item is greater than any other.
-    unsigned = library.view(x, "u" + dtype) if dtype.startswith("int") else x
-    greatest = _extreme(library, unsigned, dtype, greatest=True).item()
+    greatest = library.ask(Call.greatest(), [x], [])
     if greatest < 0:
         raise ValueError(f"x must have no negative items, but has {greatest}")
     bins = max(bins, greatest + 1)
@@ -180,7 +177,7 @@ def _edges_from_items(library: Library, items: Array, bins: int, check: bool) ->
     if check:
         library.will_wait("the items' range is checked; pass range, or check=False")
     dtype = library.dtype(items)
-    ends = [_extreme(library, items, dtype, greatest=it) for it in (False, True)]
+    ends = [_extreme(library, items, greatest=it) for it in (False, True)]
     dtype = dtype if "float" in dtype else "float64"
     low, high = (library.astype(end, dtype) for end in ends)
     with np.errstate(all="ignore"):

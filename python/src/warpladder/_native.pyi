@@ -1,13 +1,16 @@
 from collections.abc import Callable
 from typing import TypeAlias, final
 
-__all__ = ["Call", "__version__", "check_device", "fit", "is_capturing", "run"]
+__all__ = ["Call", "__version__", "ask", "check_device", "fit", "is_capturing", "run"]
 __version__: str
 
 # A DLPack capsule of an array in C order.
 _Capsule: TypeAlias = object
-# The name of a device for host arrays, or a GPU, a stream and an allocator of bytes.
-_Place: TypeAlias = str | tuple[int, int, Callable[[int], _Capsule]]
+# The name of a device for host arrays, or a GPU, a stream, a function from a size and
+# that stream to an address, and one that frees the address.
+_Place: TypeAlias = (
+    str | tuple[int, int, Callable[[int, int], int], Callable[[int], object]]
+)
 # Inputs, outputs, and groups: none, the number and length of rows, or offsets.
 _Arrays: TypeAlias = tuple[list[_Capsule], list[_Capsule], object]
 
@@ -26,7 +29,9 @@ class Call:
     @staticmethod
     def top_k(greatest: bool) -> Call: ...
     @staticmethod
-    def runs() -> Call: ...
+    def unique(is_sorted: bool) -> Call: ...
+    @staticmethod
+    def greatest() -> Call: ...
     @staticmethod
     def search(goes_right: bool) -> Call: ...
     @staticmethod
@@ -43,6 +48,7 @@ class Call:
     def predict(dimensions: int, centers: _Capsule) -> Call: ...
 
 def run(call: Call, place: _Place, arrays: _Arrays, waits: bool) -> None: ...
+def ask(call: Call, place: _Place, arrays: _Arrays) -> int | None: ...
 def fit(
     place: _Place,
     arrays: _Arrays,

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from ._arguments import common_dtype, positions, unsupported, vector
 from ._libraries import Array, Library, library_of
 from ._native import Call
-from ._sorting import argsort, sort
+from ._sorting import argsort
 
 
 def gather(library: Library, items: Array, at: Array, *, waits: bool = False) -> Array:
@@ -23,12 +23,6 @@ def search(library: Library, keys: Array, needles: Array, *, right: bool) -> Arr
     found = library.empty(needles.shape, "int64")
     library.run(Call.search(right), [keys, needles], [found])
     return found
-
-
-def _start(library: Library, array: Array, count: int) -> Array:
-    """The first items, which do not keep much more memory alive than they need."""
-    start = array[:count]
-    return library.copy(start) if 2 * count < len(array) else start
 
 
 def unique(
@@ -56,27 +50,25 @@ def unique(
         normalize_axis_index(axis, ar.ndim)
     if not equal_nan and "float" in dtype:
         raise unsupported("equal_nan=False")
-    library.will_wait("the size of unique's result depends on the data")
 
+    keys = ar
     if return_index:
+        library.will_wait("the result's size depends on the data")
         order = argsort(ar, None, device=device)
         keys = gather(library, ar, order)
-    else:
-        keys = sort(ar, None, device=device)
-    outputs = [library.empty((size,), dtype), library.empty((), "int64")]
+    outputs = [library.empty((size,), dtype)]
     if return_counts:
         outputs.append(library.empty((size,), "int64"))
-    library.run(Call.runs(), [keys], outputs)
-    count = outputs[1].item()
+    count = library.ask(Call.unique(bool(return_index)), [keys], outputs)
 
-    results = [distinct := _start(library, outputs[0], count)]
+    results = [distinct := library.shorten(outputs[0], count)]
     if return_index:
         starts = search(library, keys, distinct, right=False)
         results.append(gather(library, order, starts))
     if return_inverse:
         results.append(search(library, distinct, ar, right=False))
     if return_counts:
-        results.append(_start(library, outputs[2], count))
+        results.append(library.shorten(outputs[1], count))
     return distinct if len(results) == 1 else tuple(results)
 
 
@@ -95,7 +87,7 @@ def compress(
     if out is not None:
         raise unsupported("out")
     library = library_of(device, a, condition)
-    library.will_wait("the size of compress's result depends on the data")
+    library.will_wait("the result's size depends on the data")
     a, mask = library.adopt(a), library.adopt(condition, has_gradient=False)
     mask = library.astype(vector("condition", mask), "bool")
     if axis is None or a.ndim == 0:
@@ -106,9 +98,9 @@ def compress(
         raise IndexError(f"condition selects beyond the {size} items of axis {axis}")
 
     items = a[:size] if a.ndim == 1 else library.arange(size)
-    outputs = [library.empty((size,), library.dtype(items)), library.empty((), "int64")]
-    library.run(Call.select(), [mask[:size], items], outputs)
-    kept = _start(library, outputs[0], outputs[1].item())
+    kept = library.empty((size,), library.dtype(items))
+    count = library.ask(Call.select(), [mask[:size], items], [kept])
+    kept = library.shorten(kept, count)
     if a.ndim == 1:
         return kept
     # PyTorch cannot index most unsigned integers on a GPU.

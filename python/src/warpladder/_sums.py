@@ -45,11 +45,7 @@ def _plan(source: str, result: str | None) -> _Plan:
 def _terms(library: Library, array: Array, dtype: Any) -> tuple[Array, _Plan]:
     result = None if dtype is None else library.dtype_named(dtype)
     plan = _plan(library.dtype(array), result)
-    array = library.astype(array, plan.terms)
-    if library.gpu is None and plan.terms in _ADDED_AS:
-        # The plain loops, unlike the kernels, do not widen as they load.
-        array = library.astype(array, _ADDED_AS[plan.terms])
-    return array, plan
+    return library.astype(array, plan.terms), plan
 
 
 def sum(

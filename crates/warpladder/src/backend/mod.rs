@@ -52,6 +52,13 @@ pub(crate) trait Backend: Send + Sync {
             "only a GPU can borrow a CUDA stream".into(),
         ))
     }
+    /// What `fill` has kernels write to a word of the host's memory, at the address that it is given.
+    /// It must wait for them, even if it fails.
+    fn with_host_word(&self, _fill: &mut dyn FnMut(u64) -> Result<()>) -> Result<u64> {
+        Err(Error::Unsupported(
+            "only a GPU can write to the host's memory".into(),
+        ))
+    }
 }
 
 /// Whatever keeps a CUDA stream alive.

@@ -30,6 +30,28 @@ impl Stream {
             bytes => self.queue().fill(address, byte, bytes as u64),
         }
     }
+
+    /// Waits for the word that `enqueue` has a GPU's kernels write. It lies on the host, which on an
+    /// H200 saves the 6 µs of a copy, but makes it slow for kernels to read.
+    #[doc(hidden)]
+    pub fn wait_for_word(
+        &self,
+        enqueue: impl FnOnce(SliceMut<'_, u8>) -> Result<()>,
+    ) -> Result<u64> {
+        Rehearsal::refuse("a wait for a word")?;
+        if self.is_capturing()? {
+            return Err(Error::Unsupported(
+                "cannot wait for a word while a graph is being captured".into(),
+            ));
+        }
+        let mut enqueue = Some(enqueue);
+        self.backend().with_host_word(&mut |address| {
+            // SAFETY: the GPU can reach the word, and it is this call's alone until after the wait.
+            let word = unsafe { self.slice_from_raw_mut(address, size_of::<u64>()) }?;
+            let enqueued = enqueue.take().map_or(Ok(()), |enqueue| enqueue(word));
+            enqueued.and(self.synchronize())
+        })
+    }
 }
 
 impl<T: Item> Slice<'_, T> {

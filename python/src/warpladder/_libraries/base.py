@@ -11,7 +11,9 @@ from .. import _native
 Array: TypeAlias = Any
 """A PyTorch tensor, a CuPy array, or anything that ``numpy.asarray`` takes."""
 
-Place: TypeAlias = str | tuple[int, int, Callable[[int], object]]
+Place: TypeAlias = (
+    str | tuple[int, int, Callable[[int, int], int], Callable[[int], object]]
+)
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64"]
@@ -20,11 +22,20 @@ NUMPY_NAMES = {np.dtype(name): name for name in DTYPES}
 # DLPack's kinds of memory that the host can read: its own, and pinned.
 _ON_HOST = (1, 3)
 
+# A result may keep so many bytes alive beyond its own, or as many as its own.
+SPARE_BYTES = 1 << 16
+
 
 def refuse_dtype(dtype: object) -> TypeError:
     return TypeError(
         f"dtype {dtype} is not supported; "
         "warpladder takes booleans, integers and real floats of up to 64 bits"
+    )
+
+
+def _refuse_capture(what: str) -> RuntimeError:
+    return RuntimeError(
+        f"cannot be captured in a CUDA graph, since the host must wait: {what}"
     )
 
 
@@ -88,10 +99,6 @@ class Library(ABC):
     @abstractmethod
     def to_numpy(self, array: Array) -> Array: ...
 
-    def stream(self) -> int:
-        """The current ``CUstream``, of a library on a GPU."""
-        raise NotImplementedError
-
     # From here on, the spelling is NumPy's unless a library has its own.
 
     def dtype(self, array: Array) -> str:
@@ -113,6 +120,12 @@ class Library(ABC):
     def copy(self, array: Array) -> Array:
         return array.copy()
 
+    def shorten(self, array: Array, count: int) -> Array:
+        """The first items of a new vector, which keep little more memory alive."""
+        start = array[:count]
+        is_wasteful = array.nbytes - start.nbytes > max(start.nbytes, SPARE_BYTES)
+        return start.copy() if is_wasteful else start
+
     def transpose(self, array: Array, axes: Sequence[int]) -> Array:
         return array.transpose(axes)
 
@@ -121,19 +134,13 @@ class Library(ABC):
         return array
 
     def place(self) -> Place:
-        if self.gpu is None:
-            return self.device
-        return self.gpu, self.stream(), self._allocate
-
-    def _allocate(self, size: int) -> object:
-        return self.export(self.empty((size,), "uint8"))
+        """Where a call runs. On a GPU that is the current stream, with an allocator."""
+        return self.device
 
     def will_wait(self, what: str) -> None:
         """Refuses a wait under a capture, which the wait itself would spoil."""
         if self.gpu is not None and _native.is_capturing(self.place()):
-            raise RuntimeError(
-                f"cannot be captured in a CUDA graph, since the host must wait: {what}"
-            )
+            raise _refuse_capture(what)
 
     def run(
         self,
@@ -151,6 +158,16 @@ class Library(ABC):
         export = self.export
         arrays = list(map(export, inputs)), list(map(export, outputs)), groups
         _native.run(call, self.place(), arrays, waits)
+
+    def ask(
+        self, call: _native.Call, inputs: Sequence[Array], outputs: Sequence[Array]
+    ) -> int:
+        """Runs a call that also gives the size of a result, and waits for that."""
+        export = self.export
+        arrays = list(map(export, inputs)), list(map(export, outputs)), None
+        if (answer := _native.ask(call, self.place(), arrays)) is None:
+            raise _refuse_capture("the result's size depends on the data")
+        return answer
 
     def from_host(self, array: Array, copy: Callable[[Array], Array]) -> Array:
         """Host data on this device, by ``copy`` unless it is only a number."""

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from types import ModuleType
 
-from .base import NUMPY_NAMES, Array, Library, refuse_dtype
+from .base import NUMPY_NAMES, Array, Library, Place, refuse_dtype
 
 
 class CuPy(Library):
+    gpu: int
+
     def __init__(self, device: str, cupy: ModuleType) -> None:
         self.device, self.cupy = device, cupy
         self.gpu = cupy.cuda.runtime.getDevice()
@@ -41,5 +43,12 @@ class CuPy(Library):
     def to_numpy(self, array: Array) -> Array:
         return array.get()
 
-    def stream(self) -> int:
-        return int(self.cupy.cuda.get_current_stream().ptr)
+    def place(self) -> Place:
+        cuda, lent = self.cupy.cuda, {}
+
+        def allocate(size: int, _stream: int) -> int:
+            memory = cuda.alloc(size)
+            lent[memory.ptr] = memory
+            return int(memory.ptr)
+
+        return self.gpu, cuda.get_current_stream().ptr, allocate, lent.pop

@@ -5,25 +5,48 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from .base import DTYPES, Array, Library, refuse_dtype
+from .base import DTYPES, SPARE_BYTES, Array, Library, Place, refuse_dtype
+
+# On a GPU a copy takes 12 microseconds, a tenth of a call that fills so many bytes.
+# torch.unique never makes one.
+_SPARE_BYTES_ON_GPU = 4 << 20
 
 
-@cache
-def _tables(torch: ModuleType) -> tuple[dict[Any, str], Callable[[int], int]]:
-    """The names of its dtypes, and the function that gives a GPU's current stream."""
-    known = [name for name in (*DTYPES, "bfloat16") if hasattr(torch, name)]
-    # The public way builds a Stream, which takes as long as a kernel's launch.
-    stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    return (
-        {getattr(torch, name): name for name in known},
-        stream or (lambda gpu: torch.cuda.current_stream(gpu).cuda_stream),
-    )
+class _Bindings:
+    """What each call needs of PyTorch, looked up once."""
+
+    def __init__(self, torch: ModuleType) -> None:
+        known = [name for name in (*DTYPES, "bfloat16") if hasattr(torch, name)]
+        self.dtypes = {name: getattr(torch, name) for name in known}
+        self.names = {dtype: name for name, dtype in self.dtypes.items()}
+        self.export = torch.utils.dlpack.to_dlpack
+
+        # Each public function takes about as long as a kernel's launch.
+        def inner(name: str, public: Callable[..., Any]) -> Callable[..., Any]:
+            return getattr(torch._C, f"_cuda_{name}", public)
+
+        cuda = self.cuda = torch.cuda
+        self.current_gpu = inner("getDevice", cuda.current_device)
+        self.stream_of = inner(
+            "getCurrentRawStream", lambda gpu: cuda.current_stream(gpu).cuda_stream
+        )
+        self.allocate = inner("cudaCachingAllocator_raw_alloc", self.allocate_on(None))
+        self.free = inner(
+            "cudaCachingAllocator_raw_delete", cuda.caching_allocator_delete
+        )
+
+    def allocate_on(self, gpu: int | None) -> Callable[[int, int], int]:
+        return lambda size, stream: self.cuda.caching_allocator_alloc(size, gpu, stream)
+
+
+_bindings = cache(_Bindings)
 
 
 class PyTorch(Library):
     def __init__(self, device: str, torch: ModuleType, tensor: Array) -> None:
         self.device, self.torch, self.home = device, torch, tensor.device
-        self.names, self.stream_of = _tables(torch)
+        self.bindings = _bindings(torch)
+        self.names, self.dtypes = self.bindings.names, self.bindings.dtypes
         if tensor.is_cuda:
             self.gpu = self.home.index
         elif not tensor.is_cpu:
@@ -57,25 +80,29 @@ class PyTorch(Library):
         return self.torch.from_numpy(array.copy()).to(self.home)
 
     def empty(self, shape: Sequence[int], dtype: str) -> Array:
-        torch = self.torch
-        return torch.empty(shape, dtype=getattr(torch, dtype), device=self.home)
+        # PyTorch parses a plain number in a microsecond less.
+        size = shape[0] if len(shape) == 1 else shape
+        return self.torch.empty(size, dtype=self.dtypes[dtype], device=self.home)
 
     def full(self, shape: Sequence[int], value: float, dtype: str) -> Array:
-        torch = self.torch
-        return torch.full(shape, value, dtype=getattr(torch, dtype), device=self.home)
+        return self.torch.full(shape, value, dtype=self.dtypes[dtype], device=self.home)
 
     def arange(self, stop: int) -> Array:
         return self.torch.arange(stop, dtype=self.torch.int64, device=self.home)
 
     def export(self, array: Array) -> object:
-        return self.torch.utils.dlpack.to_dlpack(array.contiguous())
+        return self.bindings.export(array.contiguous())
 
     def to_numpy(self, array: Array) -> Array:
         wide = array.float() if array.dtype is self.torch.bfloat16 else array
         return wide.cpu().numpy()
 
-    def stream(self) -> int:
-        return self.stream_of(self.home.index)
+    def place(self) -> Place:
+        gpu, it = self.gpu, self.bindings
+        if gpu is None:
+            return self.device
+        allocate = it.allocate if it.current_gpu() == gpu else it.allocate_on(gpu)
+        return gpu, it.stream_of(gpu), allocate, it.free
 
     def dtype(self, array: Array) -> str:
         return self.names[array.dtype]
@@ -88,14 +115,19 @@ class PyTorch(Library):
         return self.names[dtype]
 
     def astype(self, array: Array, dtype: str) -> Array:
-        wanted = getattr(self.torch, dtype)
+        wanted = self.dtypes[dtype]
         return array if array.dtype is wanted else array.to(wanted)
 
     def view(self, array: Array, dtype: str) -> Array:
-        return array.view(getattr(self.torch, dtype))
+        return array.view(self.dtypes[dtype])
 
     def copy(self, array: Array) -> Array:
         return array.clone()
+
+    def shorten(self, array: Array, count: int) -> Array:
+        room, used = array.nbytes, array.resize_(count).nbytes
+        spare = SPARE_BYTES if self.gpu is None else _SPARE_BYTES_ON_GPU
+        return array.clone() if room - used > max(used, spare) else array
 
     def transpose(self, array: Array, axes: Sequence[int]) -> Array:
         return array.permute(axes)

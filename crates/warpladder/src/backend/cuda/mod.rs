@@ -5,6 +5,7 @@ mod chained;
 mod code;
 mod context;
 mod event;
+mod host_words;
 mod module;
 mod pool;
 mod queue;
@@ -17,6 +18,7 @@ use std::sync::{Arc, Mutex};
 
 use self::borrowed::BorrowedQueue;
 use self::context::{Context, Current};
+use self::host_words::HostWords;
 use self::module::Module;
 use self::pool::Pool;
 use self::queue::CudaQueue;
@@ -35,6 +37,7 @@ pub(crate) struct Cuda {
     /// The programs that are compiled whole, by address.
     whole_programs: Mutex<HashMap<usize, Arc<Module>>>,
     pool: Option<Pool>,
+    host_words: HostWords,
     can_chain: bool,
     context: Context,
 }
@@ -67,6 +70,7 @@ impl Cuda {
             kernels: Mutex::default(),
             whole_programs: Mutex::default(),
             pool: Pool::new(&context)?,
+            host_words: HostWords::default(),
             can_chain: chained::is_supported(&context.info),
             context,
         })
@@ -158,6 +162,10 @@ impl Backend for Cuda {
         }?))
     }
 
+    fn with_host_word(&self, fill: &mut dyn FnMut(u64) -> Result<()>) -> Result<u64> {
+        self.lend_word(fill)
+    }
+
     unsafe fn borrow_queue(
         self: Arc<Self>,
         handle: *mut c_void,
@@ -172,6 +180,7 @@ impl Backend for Cuda {
 impl Drop for Cuda {
     fn drop(&mut self) {
         let _current = self.enter();
+        self.unpin_words();
         lock(&self.kernels).clear();
         lock(&self.whole_programs).clear();
         self.pool = None;
