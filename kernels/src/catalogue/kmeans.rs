@@ -49,6 +49,7 @@ families! {
     "kmeans_move_centers": update::MoveCenters<T> where T: Real;
 
     "kmeans_draw": seed::Draw;
+    "kmeans_find_repeats": seed::FindRepeats<T> where T: Real;
     "kmeans_adopt": seed::Adopt<T> where T: Real;
     "kmeans_greedy_weigh": greedy::Weigh;
     "kmeans_greedy_draw": greedy::Draw;

@@ -67,3 +67,33 @@ impl<T: Float> Kernel for Adopt<T> {
         }
     }
 }
+
+/// Finds the drawn points that equal the one before.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindRepeats<T> {
+    /// The points.
+    pub points: Points<T>,
+    /// The numbers of some.
+    pub drawn: Global<u32>,
+    /// For each of those, 1 if it is a repeat and otherwise 0.
+    pub repeats: GlobalMut<u32>,
+}
+
+impl<T: Float> Kernel for FindRepeats<T> {
+    const THREADS: u32 = 128;
+
+    #[inline(always)]
+    fn run(self) {
+        let (points, index) = (self.points, grid::thread_index());
+        if let Some(row) = self.drawn.get(index) {
+            let rows = [row, self.drawn.read(index.saturating_sub(1))];
+            let agree = |column| {
+                let [own, other] = points.read_each(|i| points.index(rows[i], column));
+                own == other
+            };
+            let repeats = index > 0 && (rows[0] == rows[1] || (0..points.width).all(agree));
+            self.repeats.write(index, repeats.into());
+        }
+    }
+}

@@ -5,6 +5,7 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{GlobalMut, Kernel, block, grid, shared, thread};
 
 use super::{Contest, SPLITMIX_STEP, WHOLE_GAIN, random_fraction};
+use crate::kmeans::update::partition_point;
 
 /// Two trials often have the same gain, but for rounding. The later must do better by this much.
 const BEYOND_ROUNDING: u64 = (WHOLE_GAIN * 1e-12) as u64;
@@ -117,17 +118,8 @@ impl Draw {
     #[inline(always)]
     fn locate(self, fraction: f64) -> u32 {
         let (cumulative, total) = (self.contest.cumulative, self.contest.total_weight());
-        let (mut low, mut high) = (0, cumulative.len() as u32 - 1);
-        while low < high {
-            let middle = (low + high) / 2;
-            let sum = cumulative.read(middle.into());
-            if sum <= fraction * total && sum < total {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        low
+        let all_but_last = cumulative.read_only().take(cumulative.len() - 1);
+        partition_point(all_but_last, |sum| sum <= fraction * total && sum < total)
     }
 }
 

@@ -10,8 +10,9 @@ use warpladder_kernels::kmeans::greedy::{
 };
 use warpladder_kernels::kmeans::{List, Rows};
 
-use super::points::{Real, rows};
+use super::points::Real;
 use super::seeding::{Random, locate};
+use super::source::copy_rows;
 use crate::stream::Work;
 use crate::{Item, Result, Stream};
 
@@ -20,12 +21,12 @@ const MOST_TRIALS: u32 = 12;
 /// `k` of the candidates.
 pub(super) fn choose<T: Real>(
     stream: &Stream,
-    candidates: &[T],
+    rows: Rows<T>,
     counts: &[f64],
     k: usize,
     random: &mut Random,
 ) -> Result<Vec<T>> {
-    let (width, k) = (candidates.len() / counts.len(), k as u32);
+    let k = k as u32;
     let (first, _) = locate(counts, random.fraction() * counts.iter().sum::<f64>());
     let random = random.fraction().to_bits();
 
@@ -36,8 +37,7 @@ pub(super) fn choose<T: Real>(
     let contested = rounds.iter().filter(|&&chosen| heats_after(chosen) > 1);
     rounds.resize(rounds.len() + contested.count(), k - 1);
 
-    let centers = stream.enqueue(|work| {
-        let rows = rows(work.upload(candidates)?, width);
+    stream.enqueue(|work| {
         let draw = Draw {
             contest: begin(work, counts, first as u32, k, rows.width)?,
             last_drawn: work.zeros(rows.len.into()),
@@ -53,10 +53,9 @@ pub(super) fn choose<T: Real>(
                 round(work, rows, draw, heats_after(k - 1))?;
             }
         }
-        work.read_all(draw.contest.centers)
-    })?;
-    let row = |&candidate: &u32| &candidates[candidate as usize * width..][..width];
-    Ok(centers.iter().map(row).collect::<Vec<_>>().concat())
+        let centers = copy_rows(work, rows.into(), draw.contest.centers.read_only())?;
+        work.read_all(centers)
+    })
 }
 
 /// A contest with no centers, whose one heat `first` has won.

@@ -1,6 +1,7 @@
 //! k-means: its options, and the loop of a fit.
 
 mod assign;
+mod candidates;
 mod centers;
 mod codebook;
 mod exchange;

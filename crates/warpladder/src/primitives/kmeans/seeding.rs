@@ -4,16 +4,18 @@
 use std::collections::BTreeSet;
 
 use warpladder_kernels::grid::Length;
+use warpladder_kernels::kmeans::Points;
 use warpladder_kernels::kmeans::greedy::{SPLITMIX_STEP, random_fraction};
 use warpladder_kernels::kmeans::seed::{Adopt, Draw};
 
 use super::assign::Labeling;
+use super::candidates::Candidates;
 use super::exchange::add_up;
 use super::greedy::choose;
 use super::lloyd::Lloyd;
 use super::points::{Real, rows};
 use super::shard::{Shard, readable};
-use super::source::{Source, gather};
+use super::source::Source;
 use super::update::weigh_labels;
 use crate::primitives::reduce::reduce_to;
 use crate::primitives::scan::scan_to;
@@ -68,43 +70,60 @@ impl<T: Real> Lloyd<'_, T> {
                 let weights =
                     self.by_number(0..n, 1, |source, rows| source.gather_weights(rows))?;
                 (
-                    self.fetch(0..n)?,
+                    self.nominate(0..n)?,
                     weights.into_iter().map(Into::into).collect(),
                 )
             }
             Seeding::PlusPlus => self.find_candidates(random)?,
         };
-        choose(&self.shards[0].stream, &candidates, &counts, k, random)
+        let stream = &self.shards[0].stream;
+        let values = candidates.on_device(stream)?;
+        let candidates = rows(readable(&values), self.layout.width as usize);
+        choose(stream, candidates, &counts, k, random)
     }
 
     /// k-means||. Returns the candidates, and the weight of the points that are nearest to each.
-    fn find_candidates(&mut self, random: &mut Random) -> Result<(Vec<T>, Vec<f64>)> {
-        let width = self.layout.width as usize;
+    fn find_candidates(&mut self, random: &mut Random) -> Result<(Candidates<T>, Vec<f64>)> {
         let draws = self.layout.clusters as usize + SPARE_DRAWS;
         let scale = self.survey.scale(&[])?;
-        let mut drawn = self.fetch(random.sample(1, self.survey.len))?;
+        let mut drawn = self.nominate(random.sample(1, self.survey.len))?;
 
-        let (mut candidates, mut earlier, mut round) = (Vec::new(), 0, 0);
-        while !drawn.is_empty() {
+        let mut candidates = self.nominate([])?;
+        for round in 0..=MOST_ROUNDS {
             for shard in &mut self.shards {
-                shard.adopt(&drawn, earlier, scale)?;
+                shard.adopt(&drawn, candidates.len(), scale)?;
             }
-            // This copy takes milliseconds, which pass while the devices work.
-            candidates.append(&mut drawn);
-            earlier = candidates.len() / width;
-            if round < MOST_ROUNDS && earlier <= 1 + (ROUNDS - 1) * draws {
-                drawn = self.draw(draws, random)?;
-                dedup_rows(&mut drawn, width);
+            candidates.extend(&drawn);
+            if round == MOST_ROUNDS || candidates.len() > 1 + (ROUNDS - 1) * draws {
+                break;
             }
-            round += 1;
+            drawn = self.draw(draws, random)?;
+            drawn.dedup(&self.shards[0].stream)?;
+            if drawn.len() == 0 {
+                break;
+            }
         }
 
-        let counts = self
-            .shards
-            .iter_mut()
-            .map(|shard| shard.weigh_owned(earlier));
-        let counts = add_up(earlier, counts.collect::<Result<Vec<_>>>()?);
+        let len = candidates.len();
+        let counts = self.shards.iter_mut().map(|shard| shard.weigh_owned(len));
+        let counts = add_up(len, counts.collect::<Result<Vec<_>>>()?);
         Ok((candidates, self.link.sum(counts)?))
+    }
+
+    /// All the points of the fit, if they lie together on its one stream.
+    fn all_points(&self) -> Option<Points<T>> {
+        match (&self.shards[..], self.link.0) {
+            ([only], None) => Some(only.source.whole()?.points),
+            _ => None,
+        }
+    }
+
+    /// [`fetch`](Self::fetch), as candidates.
+    fn nominate(&mut self, numbers: impl IntoIterator<Item = u64>) -> Result<Candidates<T>> {
+        Ok(match self.all_points() {
+            Some(all) => Candidates::among(all, numbers.into_iter().map(|it| it as u32).collect()),
+            None => Candidates::copied(self.fetch(numbers)?, self.layout.width as usize),
+        })
     }
 
     /// The points with these numbers, which ascend.
@@ -130,24 +149,26 @@ impl<T: Real> Lloyd<'_, T> {
     }
 
     /// One point from each of `draws` equal parts of the inertia, or none if that is zero.
-    fn draw(&mut self, draws: usize, random: &mut Random) -> Result<Vec<T>> {
+    fn draw(&mut self, draws: usize, random: &mut Random) -> Result<Candidates<T>> {
         let width = self.layout.width as usize;
         let weights = self
             .shards
             .iter()
             .map(Shard::inertia)
             .collect::<Result<Vec<_>>>()?;
-        let targets = |total: f64| {
+        let mut targets = |total: f64| -> Vec<f64> {
             let target = |part| (part as f64 + random.fraction()) / draws as f64 * total;
             (0..draws).take_while(|_| total > 0.0).map(target).collect()
         };
-        self.deal(&weights, targets, width, |shard, targets| {
+        if let Some(all) = self.all_points() {
+            let numbers = self.shards[0].draw(&targets(weights[0]))?;
+            return Ok(Candidates::among(all, numbers));
+        }
+        let values = self.deal(&weights, targets, width, |shard, targets| {
             let rows = shard.draw(targets)?;
-            match shard.source.whole() {
-                Some(all) => gather(&shard.stream, all.points, &rows),
-                None => shard.source.gather(&rows),
-            }
-        })
+            shard.source.gather(&rows)
+        })?;
+        Ok(Candidates::copied(values, width))
     }
 
     /// Lays the weights of all processes' shards end to end, and returns `width` values for each point on
@@ -174,33 +195,13 @@ impl<T: Real> Lloyd<'_, T> {
 
         let mut points = Vec::new();
         for (shard, dealt) in self.shards.iter_mut().zip(dealt) {
-            if dealt.is_empty() {
-                continue;
-            }
-            let taken = take(shard, &dealt)?;
-            if points.is_empty() {
-                points = taken;
-            } else {
-                points.extend(taken);
+            if !dealt.is_empty() {
+                points.extend(take(shard, &dealt)?);
             }
         }
         self.link
             .join(points, before * width, targets.len() * width)
     }
-}
-
-/// Removes the rows that equal the one before.
-fn dedup_rows<T: Real>(values: &mut Vec<T>, width: usize) {
-    let mut kept = 0;
-    for start in (0..values.len()).step_by(width) {
-        if !values[..kept].ends_with(&values[start..][..width]) {
-            if kept < start {
-                values.copy_within(start..start + width, kept);
-            }
-            kept += width;
-        }
-    }
-    values.truncate(kept);
 }
 
 /// Which of `weights`, laid end to end, `target` falls on, and how far into it.
@@ -221,9 +222,9 @@ pub(super) fn locate(weights: &[f64], mut target: f64) -> (usize, f64) {
 /// While seeding, a shard's labels and distances are those of the nearest candidates.
 impl<T: Real> Shard<'_, T> {
     /// Enqueues one pass over the points, for some candidates that follow `earlier` ones.
-    fn adopt(&mut self, candidates: &[T], earlier: usize, scale: T) -> Result<()> {
+    fn adopt(&mut self, candidates: &Candidates<T>, earlier: usize, scale: T) -> Result<()> {
         self.scale = scale;
-        let uploaded = self.stream.upload(candidates)?;
+        let uploaded = candidates.on_device(&self.stream)?;
         let candidates = rows(readable(&uploaded), self.source.stored.width);
         self.pass(|work, own| {
             let labeling = Labeling {

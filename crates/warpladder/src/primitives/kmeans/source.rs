@@ -309,13 +309,22 @@ pub(super) fn copy_rows<U: Item>(
     rows: Global<u32>,
 ) -> Result<GlobalMut<U>> {
     let copies = work.scratch::<U>(rows.len() * u64::from(matrix.width));
+    copy_rows_to(work, matrix, rows, copies)?;
+    Ok(copies)
+}
+
+pub(super) fn copy_rows_to<U: Item>(
+    work: &mut Work<'_>,
+    matrix: Points<U>,
+    rows: Global<u32>,
+    copies: GlobalMut<U>,
+) -> Result<()> {
     let kernel = Gather {
         points: as_words(matrix),
         rows,
         output: copies.cast(),
     };
-    work.launch_threads(kernel.output.len(), kernel)?;
-    Ok(copies)
+    work.launch_threads(kernel.output.len(), kernel)
 }
 
 /// Copies some rows of a matrix to the host.

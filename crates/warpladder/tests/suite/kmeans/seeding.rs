@@ -41,6 +41,9 @@ fn seeds_are_the_oracles() -> Outcome {
 fn seeds_are_the_oracles_among_few_values_and_far_outliers() -> Outcome {
     let few: Vec<f32> = (0..300u16).map(|index| f32::from(index % 3)).collect();
     check(0, &few, 1, &Settings::new(5))?;
+    // Neighbors that agree in every column, or in all but the last.
+    let runs = (0..200u16).flat_map(|index| [7.0, f64::from(index / 25)]);
+    check(2, &runs.collect::<Vec<_>>(), 2, &Settings::new(5))?;
     let far = (1..=5).map(|power| 1000f64.powi(power));
     let points: Vec<f64> = blobs(300, 1, 2, 1).into_iter().chain(far).collect();
     check(1, &points, 1, &Settings::new(7))
