@@ -8,14 +8,22 @@ use super::case::{Value, blobs};
 use super::fits::seeding;
 use crate::harness::{Machine, Outcome, Rig, only_on_the_simulator};
 
+/// In one part the candidates stay on the device, and in several they pass through the host.
 fn check<T: Value>(schedule: u64, points: &[T], d: usize, settings: &Settings) -> Outcome {
-    let rig = Rig::on(Machine::scheduled(schedule), Tuning::default())?;
-    let options = KMeans::new(settings.k).seeding(seeding(settings));
-    let found =
-        (options.seed(settings.seed)).first_centers(Points::new(&rig.upload(points)?, d)?)?;
-    let found: Vec<f64> = found.into_iter().map(Into::into).collect();
     let expected = first_centers(points, d, settings);
-    ensure!(found == expected, "{found:?}\nshould be\n{expected:?}");
+    let options = KMeans::new(settings.k).seeding(seeding(settings));
+    let parts = if settings.k < 10 { 2 } else { 1 };
+    for parts in 1..=parts {
+        let tuning = Tuning {
+            kmeans_part_points: (points.len() / d).div_ceil(parts) as u32,
+            ..Tuning::default()
+        };
+        let rig = Rig::on(Machine::scheduled(schedule), tuning)?;
+        let found =
+            (options.seed(settings.seed)).first_centers(Points::new(&rig.upload(points)?, d)?)?;
+        let found: Vec<f64> = found.into_iter().map(Into::into).collect();
+        ensure!(found == expected, "{found:?}\nshould be\n{expected:?}");
+    }
     Ok(())
 }
 
