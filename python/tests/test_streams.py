@@ -192,7 +192,7 @@ def test_ten_thousand_calls_leave_nothing_behind(on):
     def held():
         gc.collect()
         # Python's cache of 4,096 lookups keeps alive any name that C code makes afresh,
-        # as NumPy's `ctypes` does for each of CuPy's copies to the host.
+        # as CuPy's `item` and NumPy's `ctypes` do.
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         on_gpu = on.allocated() if on.is_on_gpu else 0
         return np.array([on_gpu, tracemalloc.get_traced_memory()[0], resident_bytes()])

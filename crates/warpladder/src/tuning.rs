@@ -77,9 +77,9 @@ pub struct Tuning {
     pub argmin_blocks_per_multiprocessor: u32,
     /// Top-k first guesses from a sample of at least this many items, if a row is 16 times as long.
     pub top_k_least_sample: u64,
-    /// For a k of up to 128, blocks keep shortlists of rows that are no longer than this.
+    /// For a k of up to 128 and a fifth of a row, blocks keep shortlists of rows that are no longer than this.
     pub top_k_shortlist_up_to_len: u32,
-    /// For a k of up to 256, they do if all the rows have no more items than this.
+    /// For any k of up to 256, they do if all the rows have no more items than this.
     pub top_k_long_shortlist_up_to_items: u32,
     /// A block then gets at least this many items of a row, or all.
     pub top_k_least_part: u32,

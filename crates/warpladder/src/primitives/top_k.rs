@@ -16,7 +16,7 @@ use super::segsort::sort_segments_to;
 use crate::counted::Len;
 use crate::number::{column, order};
 use crate::stream::Work;
-use crate::{Error, FloatOrder, Items, Number, Offset, Result, Slice, SliceMut, Stream};
+use crate::{Error, FloatOrder, Items, Number, Offset, Result, Slice, SliceMut, Stream, Tuning};
 
 /// The candidates that a row may have beyond twice those that are wanted. A block sorts so few at once.
 const SPARE_ROOM: u64 = 1024;
@@ -155,9 +155,7 @@ impl Stream {
                 return Ok(());
             }
             let wide_order = order(T::FORMAT, !takes_least, float_order);
-            let is_short = longest <= work.tuning.top_k_shortlist_up_to_len.into();
-            let are_few = items.len() <= work.tuning.top_k_long_shortlist_up_to_items.into();
-            if is_short && k <= (MOST_SHORTLISTED / if are_few { 1 } else { 2 }).into() {
+            if takes_shortlist(work.tuning, rows, longest, k) {
                 return if const { size_of::<T>() == 8 } {
                     search.shortlist(work, wide_order, top, positions)
                 } else {
@@ -177,6 +175,16 @@ impl Stream {
             work.launch_threads(top.len, finish)
         })
     }
+}
+
+fn takes_shortlist(tuning: &Tuning, rows: u64, len: u64, k: u64) -> bool {
+    let most = u64::from(MOST_SHORTLISTED);
+    // Where launches are not the main cost, a long list or a large part of a row is better sorted.
+    let most = match rows * len <= tuning.top_k_long_shortlist_up_to_items.into() {
+        true => most,
+        false => (most / 2).min(len / 5),
+    };
+    k <= most && len <= tuning.top_k_shortlist_up_to_len.into()
 }
 
 /// One top-k, ready to launch.

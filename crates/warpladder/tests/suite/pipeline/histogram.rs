@@ -122,10 +122,11 @@ fn heavy_bins_among_many_are_counted() -> Outcome {
         let items = Vec::from_iter((0..len).map(|at| T::from_f64(bin(at) as f64)));
         let (mut counts, mut expected) = (rig.blank::<C>(bins, 0)?, vec![0.0; bins]);
         rig.histogram(rig.place(&items, 0)?.slice(), counts.slice_mut())?;
-        (0..len).for_each(|at| expected[bin(at)] += 1.0);
+        (items.iter()).for_each(|item| expected[item.scalar().to_f64() as usize] += 1.0);
         let expected = Vec::from_iter(expected.into_iter().map(C::from_f64));
         counts.must_hold(&expected, "the counts")
     }
+    check::<u8, i64>()?;
     check::<u16, u32>()?;
     check::<i32, i64>()?;
     check::<i64, i64>()
