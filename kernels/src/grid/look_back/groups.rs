@@ -1,15 +1,15 @@
-//! Look-back on two levels, which one warp does in one round trip and which repeats bit for bit.
+//! Look-back on two levels, which repeats bit for bit.
 //!
-//! The last tile of each group of `w` also posts the group's total and prefix. Tile `i`, in group
-//! `g`, gives half of its lanes to each level, and each lane reads two terms:
+//! The last tile of each group of `w` also posts the group's total and prefix. A tile `i` in group
+//! `g` looks back with one warp, half of whose lanes read each level:
 //!
 //! ```text
-//! before(i) = prefix(g - 2w - 1) + group(g - 2w) + ... + group(g - 2)
-//!           + total((g - 1) * w) + ... + total(i - 1)
+//! before(i) = prefix(g - w) + group(g - w + 1) + ... + group(g - 1)
+//!           + total(g * w) + ... + total(i - 1)
 //! ```
 //!
-//! It reads the last whole group tile by tile, since that group's total comes a round trip later.
-//! Only prefixes wait for each other, and they lie too far apart to hold anything up.
+//! Only prefixes wait for each other, and they lie too far apart to hold anything up. To read
+//! group `g - 1` tile by tile would spare a round trip, but a select was 3% slower for it on an H200.
 
 use warpladder_device::control::{Control, Mailbox};
 use warpladder_device::op::Sum;
@@ -61,7 +61,8 @@ impl<Op: Restarts> Groups<Op> {
     /// The number of the mailbox for a group's total, or for its prefix.
     #[inline(always)]
     fn of_group(self, group: u32, is_prefix: bool) -> u32 {
-        (self.tiles + u32::from(is_prefix)).wrapping_add(group << 1)
+        let totals = u32::from(is_prefix) * (self.tiles >> self.width_bits);
+        (self.tiles + totals).wrapping_add(group)
     }
 
     /// Posts a tile's own fold. The sooner it is called, the less later tiles wait.
@@ -76,9 +77,11 @@ impl<Op: Restarts> Groups<Op> {
     /// the last tile is sure to get it.
     #[inline(always)]
     pub fn look_back(self, tile: u32, total: Op::Value, is_needed: bool) -> Op::Value {
-        let t = thread::index_afresh();
-        let ends_group = (tile + 1) >> self.width_bits != tile >> self.width_bits;
-        let (is_last, is_first_warp) = (tile + 1 == self.tiles, t < LANES);
+        let (t, group) = (thread::index_afresh(), tile >> self.width_bits);
+        let (ends_group, is_last) = (
+            (tile + 1) >> self.width_bits != group,
+            tile + 1 == self.tiles,
+        );
         // A group's posts also show that its tiles have read the tag, so they wait for all.
         let (posts, may_stop) = (ends_group && !is_last, !ends_group && !is_last);
         if may_stop && !is_needed {
@@ -87,64 +90,54 @@ impl<Op: Restarts> Groups<Op> {
 
         // The second warp folds the group alone, so that its total waits for no prefix.
         if t < LANES << u32::from(posts) {
-            let before = self.fold_earlier(tile, t % LANES, is_first_warp, may_stop);
-            if t.is_multiple_of(LANES) && posts {
-                let number = self.of_group(tile >> self.width_bits, is_first_warp);
-                self.mailbox(number).post(Op::combine(before, total));
-            }
+            let fold = Self::fold_mail(self.term(tile, t % LANES, t < LANES), may_stop);
             if t == 0 {
-                self.slot.write(0, before);
-                if is_last && tile > 0 {
-                    self.control.retire(self.tag);
-                }
+                self.slot.write(0, fold);
+            } else if t == LANES {
+                self.mailbox(self.of_group(group, false))
+                    .post(Op::combine(fold, total));
             }
         }
         block::sync();
-        self.slot.read(0)
+
+        let before = self.slot.read(0);
+        if t == 0 && !may_stop && self.tiles > 1 {
+            match is_last {
+                true => self.control.retire(self.tag),
+                false => self
+                    .mailbox(self.of_group(group, true))
+                    .post(Op::combine(before, total)),
+            }
+        }
+        before
     }
 
-    /// Folds all the earlier tiles, or only those of the tile's own group. Lane 0 gets the result.
+    /// The mailbox of a lane's term, and whether it counts: in the whole, or else in the tile's group.
     #[inline(always)]
-    fn fold_earlier(self, tile: u32, lane: u32, folds_all: bool, may_stop: bool) -> Op::Value {
+    fn term(self, tile: u32, lane: u32, is_whole: bool) -> (Mailbox<Op::Value>, bool) {
         let (group, width) = (tile >> self.width_bits, 1 << self.width_bits);
-        let first_tile = if folds_all { 0 } else { group * width };
-        let whole_groups = if folds_all {
-            group.saturating_sub(1)
-        } else {
-            0
+        let earlier_group = (group + lane).wrapping_sub(width);
+        let earlier_tile = (group * width + lane).wrapping_sub(WIDEST_GROUP);
+        let (number, counts) = match lane < WIDEST_GROUP {
+            true => (
+                self.of_group(earlier_group, lane == 0),
+                is_whole & (earlier_group < group),
+            ),
+            false => (earlier_tile, earlier_tile < tile),
         };
-        let (mut numbers, mut is_waiting) = ([0; 2], [false; 2]);
-        for own in 0..2 {
-            let place = 2 * lane + own as u32;
-            let earlier_tile = (group * width + place).wrapping_sub(LANES + width);
-            let earlier_group = (group + place).wrapping_sub(2 * width + 1);
-            (numbers[own], is_waiting[own]) = match place < LANES {
-                true => (
-                    self.of_group(earlier_group, place == 0),
-                    earlier_group < whole_groups,
-                ),
-                false => (earlier_tile, (first_tile..tile).contains(&earlier_tile)),
-            };
-        }
+        (self.mailbox(number), counts)
+    }
 
-        let mut terms = [Op::IDENTITY; 2];
+    /// Waits for each lane's term, and gives lane 0 their fold.
+    #[inline(always)]
+    fn fold_mail((mailbox, mut waits): (Mailbox<Op::Value>, bool), may_stop: bool) -> Op::Value {
+        let mut term = Op::IDENTITY;
         loop {
-            // Both are on their way before either is looked at.
-            let mut mail = [(Op::IDENTITY, false); 2];
-            for own in 0..2 {
-                if is_waiting[own] {
-                    mail[own] = self.mailbox(numbers[own]).peek();
-                }
+            if waits {
+                let (value, has_arrived) = mailbox.peek();
+                (term, waits) = (if has_arrived { value } else { term }, !has_arrived);
             }
-            for (own, &(value, has_arrived)) in mail.iter().enumerate() {
-                terms[own] = if has_arrived { value } else { terms[own] };
-                is_waiting[own] &= !has_arrived;
-            }
-            let (term, waits) = (
-                Op::combine(terms[0], terms[1]),
-                is_waiting[0] | is_waiting[1],
-            );
-            if warp::ballot(waits) <= warp::ballot(may_stop & !waits & Op::restarts(term)) {
+            if warp::ballot(waits) <= warp::ballot(may_stop & Op::restarts(term)) {
                 return warp::reduce::<Op>(term);
             }
         }

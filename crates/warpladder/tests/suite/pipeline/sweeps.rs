@@ -160,3 +160,25 @@ fn one_tile_needs_no_scratch_and_no_control_words() -> Outcome {
     assert_eq!((count.to_vec()?, stream.scratch_bytes()), (vec![0], 0));
     Ok(())
 }
+
+/// With a count, one multiprocessor gets eight blocks, so the first lists the heads of a second tile.
+#[test]
+fn a_block_measures_the_runs_of_one_tile_after_another() -> Outcome {
+    const LEN: usize = 8 * 8192 + 100;
+    let mut machine = Machine::scheduled(1);
+    machine.multiprocessors = 1;
+    let rig = Rig::on(machine, Tuning::default())?;
+    let keys = Vec::from_iter((0..LEN).map(|at| (at / 20) as u8));
+    let (keys, len) = (rig.upload(&keys)?, rig.upload(&[LEN as u32])?);
+    let (mut unique, mut lengths) = (rig.zeros(LEN)?, rig.blank(LEN, 0)?);
+    let (keys, mut count) = (Counted::new(&keys, &len), rig.zeros::<u32>(1)?);
+    rig.run_lengths(
+        keys,
+        &mut unique,
+        lengths.slice_mut(),
+        &mut count,
+        KeyOptions::new(),
+    )?;
+    let expected = std::iter::repeat_n(20, LEN / 20).chain([LEN as u32 % 20]);
+    must_start_with(&lengths, expected, "the lengths")
+}
