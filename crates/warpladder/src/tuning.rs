@@ -73,6 +73,8 @@ pub struct Tuning {
     pub sweep_prefetch_permille: u32,
     /// How much of its input is prefetched while a fold's segments are checked, in the same unit.
     pub head_start_permille: u32,
+    /// A fold's check needs no memset if one block can read all the segments in this many turns.
+    pub few_segments_turns: u32,
     /// The grid of an argmin of a whole array, in blocks per multiprocessor.
     pub argmin_blocks_per_multiprocessor: u32,
     /// Top-k first guesses from a sample of at least this many items, if a row is 16 times as long.
@@ -181,6 +183,8 @@ impl Default for Tuning {
             sweep_prefetch_permille: 120,
             // What the first blocks of the fold load at once. On an H200, 200 and 350 differed by under 1%.
             head_start_permille: 300,
+            // Not measured. On an H200 a memset and the gap after it take some 6 us.
+            few_segments_turns: 4,
             // On an H200, for argmax-28, 2: 0.243, 4: 0.244, 8: 0.246. The reduce prefers more on an H100.
             argmin_blocks_per_multiprocessor: 4,
             // A shorter row is read again from the cache in less time than a guess takes to launch.

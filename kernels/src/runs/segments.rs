@@ -5,16 +5,16 @@
 
 use core::array::from_fn;
 
-use warpladder_device::{Global, GlobalMut, Kernel, grid};
+use warpladder_device::{Global, GlobalMut, Kernel, block, grid, thread};
 
-use crate::grid::{Fault, FirstBad, Segment, Segments};
+use crate::grid::{Fault, FirstBad, Length, Segment, Segments};
 use crate::key::Key;
 use crate::select::Marks;
 
 /// The segments with narrow offsets that a thread takes at once. Short ones share a word of marks.
 const STRIP: usize = 4;
 
-/// What [`MarkSegments`] finds. Each is one word, zeroed before.
+/// What [`MarkSegments`] finds. Each is one word.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Verdict {
@@ -35,12 +35,15 @@ pub struct Verdict {
 pub struct MarkSegments {
     /// The segments.
     pub segments: Segments,
-    /// Zeroed words, if they are wanted. Each stretch's first rank gets its first boundary, if any.
+    /// The heads, if they are wanted. Each stretch's first rank gets its first boundary, if any.
     pub heads: Marks,
     /// The items in a stretch: a power of two.
     pub stretch: u32,
-    /// Zeroed words for the heads of gaps alone, if they are wanted.
+    /// The words for the heads of gaps alone, if they are wanted.
     pub gaps: GlobalMut<u32>,
+    /// If zero, the blocks share out the segments, and all words and findings must start as zeros.
+    /// Otherwise each block reads every segment, and clears and marks only this many items of its own.
+    pub share: u64,
     /// The findings.
     pub verdict: Verdict,
     /// Hears of the first bad segment.
@@ -61,10 +64,23 @@ impl Kernel for MarkSegments {
             0 => 0,
             _ => segments.get(count - 1).end.min(items),
         };
+        let (start, len) = match self.share {
+            0 => (0, u64::MAX),
+            share => (u64::from(block::index()) * share, share),
+        };
+        if self.share > 0 {
+            self.clear(start);
+        }
+        let marked = if self.heads.words.is_empty() {
+            0
+        } else {
+            covered.saturating_sub(start).min(len)
+        };
+        let extent = [items, covered, start, marked];
         let own_bad = match segments.as_narrow_csr() {
             Some(offsets) => self.check::<_, STRIP>(
                 count,
-                [items, covered].map(|len| len.min(u32::MAX.into()) as u32),
+                extent.map(|len| len.min(u32::MAX.into()) as u32),
                 #[inline(always)]
                 |first| {
                     let left = (count - first).min(STRIP as u64) as u32;
@@ -75,7 +91,7 @@ impl Kernel for MarkSegments {
             ),
             None => self.check(
                 count,
-                [items, covered],
+                extent,
                 #[inline(always)]
                 |number| {
                     let Segment { begin, end } = segments.get(number);
@@ -109,22 +125,62 @@ impl MarkSegments {
     /// What one thread prefetches at once.
     pub const LINE_BYTES: u64 = 128;
 
-    /// The segments that a block takes at once.
-    pub const TILE: u64 = Self::THREADS as u64 * STRIP as u64;
+    /// How many turns one block would take to read as many segments as there can be.
+    pub fn turns(segments: Segments) -> u64 {
+        let most = Segments {
+            count: Length::of(segments.count.capacity()),
+            items: Length::of(segments.items.capacity()),
+            ..segments
+        };
+        let strip = most.as_narrow_csr().map_or(1, |_| STRIP as u64);
+        most.count
+            .capacity()
+            .div_ceil(u64::from(Self::THREADS) * strip)
+    }
+
+    /// Zeroes the words of this block's share of the items, and the first block the findings too.
+    #[inline(always)]
+    fn clear(self, start: u64) {
+        let (heads, gaps) = (
+            self.heads.words.skip(start / 32),
+            self.gaps.skip(start / 32),
+        );
+        let mut word = 4 * u64::from(thread::index());
+        while word < heads.take(self.share / 32).len() {
+            heads.write_vector(word, &[0; 4]);
+            if !gaps.is_empty() {
+                gaps.write_vector(word, &[0; 4]);
+            }
+            word += 4 * u64::from(block::size());
+        }
+        if grid::thread_index() == 0 {
+            self.verdict.segments.write(0, 0);
+            self.verdict.items.write(0, 0);
+            self.verdict.takes_detour.write(0, 0);
+            self.first_bad.complement.write(0, 0);
+        }
+        block::sync();
+    }
 
     /// Returns this thread's first bad segment. `read` gives the beginning, the end and the next
-    /// beginning of each of `N` segments.
+    /// beginning of each of `N` segments. The block marks `marked` items from `start` on.
     #[inline(always)]
     fn check<K: Key, const N: usize>(
         self,
         count: u64,
-        [items, covered]: [K; 2],
+        [items, covered, start, marked]: [K; 4],
         read: impl Fn(u64) -> [[K; 3]; N],
     ) -> u64 {
         let (mut own_bad, mut is_irregular) = (FirstBad::NONE, false);
-        let marks = |item: K| item < covered && !self.heads.words.is_empty();
-        for place in grid::indices_of_thread(count.div_ceil(N as u64)) {
-            let first = place * N as u64;
+        let marks = |item: K| item.minus(start) < marked;
+        let (mut first, stride) = match self.share {
+            0 => (grid::thread_index() * N as u64, grid::threads() * N as u64),
+            _ => (
+                u64::from(thread::index()) * N as u64,
+                u64::from(block::size()) * N as u64,
+            ),
+        };
+        while first < count {
             let (strip, left) = (read(first), (count - first).min(N as u64) as u32);
             let (mut word, mut bits) = (K::ZERO, 0);
             for (k, &[begin, end, next]) in strip.iter().enumerate() {
@@ -145,17 +201,29 @@ impl MarkSegments {
                     self.number(2 * number + 1, begin, end);
                     if end < next {
                         mark(self.gaps, end.into());
-                        if marks(next) {
-                            mark(self.heads.words, next.into());
-                            self.number(2 * number + 2, end, next);
-                        }
                     }
+                }
+                if end < next && marks(next) {
+                    mark(self.heads.words, next.into());
+                    self.number(2 * number + 2, end, next);
                 }
             }
             self.flush(word.into(), bits);
-            if first == 0 && marks(K::ZERO) {
-                self.mark_start(strip[0][0].into(), covered.into());
+
+            let begin = strip[0][0];
+            if first == 0 && marks(begin) {
+                mark(self.heads.words, begin.into());
+                self.number(0, !begin, begin);
             }
+            // Only a scan needs a head for the gap before the first segment.
+            if first == 0 && begin > K::ZERO && marks(K::ZERO) && !self.gaps.is_empty() {
+                mark(self.heads.words, 0);
+                mark(self.gaps, 0);
+            }
+            first += stride;
+        }
+        if self.share > 0 && block::index() > 0 {
+            return FirstBad::NONE;
         }
         if is_irregular {
             self.verdict.takes_detour.store_relaxed(0, 1);
@@ -167,19 +235,6 @@ impl MarkSegments {
     fn flush(self, word: u64, bits: u32) {
         if bits != 0 {
             self.heads.words.atomic_or(word, bits);
-        }
-    }
-
-    /// Marks where the first segment begins. Only a scan needs a head for the gap before that.
-    #[inline(always)]
-    fn mark_start(self, begin: u64, covered: u64) {
-        if begin < covered {
-            mark(self.heads.words, begin);
-            self.number(0, u64::MAX, begin);
-        }
-        if begin > 0 && !self.gaps.is_empty() {
-            mark(self.heads.words, 0);
-            mark(self.gaps, 0);
         }
     }
 

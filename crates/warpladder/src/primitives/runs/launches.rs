@@ -2,7 +2,7 @@
 
 use warpladder_device::{Global, GlobalMut, Kernel};
 use warpladder_kernels::catalogue::Counter;
-use warpladder_kernels::grid::{Length, Picks, Segments};
+use warpladder_kernels::grid::{FirstBad, Length, Picks, Segments};
 use warpladder_kernels::number::Column;
 use warpladder_kernels::runs::{AsIs, Carry, Fold, Lift, MarkSegments, Ones, Spread, Verdict};
 use warpladder_kernels::select::Marks;
@@ -23,30 +23,58 @@ pub(crate) struct Checked {
 impl Checked {
     /// Only checks them.
     pub(crate) fn new(work: &mut Work<'_>, segments: Segments) -> Result<Self> {
-        let kernel = Self::kernel(work, segments);
+        let kernel = Self::kernel(work, segments, [0; 2]);
         Self::launch(work, kernel)
     }
 
-    fn kernel(work: &mut Work<'_>, segments: Segments) -> MarkSegments {
-        MarkSegments {
+    /// A check with so many words for heads and for gaps.
+    fn kernel(work: &mut Work<'_>, segments: Segments, words: [u64; 2]) -> MarkSegments {
+        // Few segments are not worth a memset. For many, these come first so that one clears them all.
+        let are_few = MarkSegments::turns(segments) <= work.tuning.few_segments_turns.into();
+        let mut take = |len| {
+            if are_few {
+                work.scratch::<u64>(len)
+            } else {
+                work.zeros(len)
+            }
+        };
+        let [count, items, takes_detour, complement] = [1; 4].map(&mut take);
+        let [heads, gaps] = words.map(|len| take(len / 2).cast());
+        let mut kernel = MarkSegments {
             segments,
-            heads: Marks::NONE,
-            stretch: Marks::GROUP as u32,
-            gaps: GlobalMut::EMPTY,
-            verdict: Verdict {
-                segments: work.zeros(1),
-                items: work.zeros(1),
-                takes_detour: work.zeros(1),
+            heads: Marks {
+                words: heads,
+                count,
+                ..Marks::NONE
             },
-            first_bad: work.first_bad(),
+            stretch: Marks::GROUP as u32,
+            gaps,
+            share: 0,
+            verdict: Verdict {
+                segments: count,
+                items,
+                takes_detour,
+            },
+            first_bad: FirstBad {
+                complement,
+                control: work.control(0),
+                report: work.deferred_error(),
+            },
             head_start: Global::EMPTY,
+        };
+        if are_few {
+            kernel.share = Marks::padded((32 * words[0]).div_ceil(work.resident_blocks(&kernel)));
         }
+        kernel
     }
 
     fn launch(work: &mut Work<'_>, kernel: MarkSegments) -> Result<Self> {
         let (segments, verdict) = (kernel.segments, kernel.verdict);
+        let to_check = match kernel.share {
+            0 => MarkSegments::turns(segments),
+            share => (32 * kernel.heads.words.len()).div_ceil(share).max(1),
+        };
         let lines = kernel.head_start.len() / MarkSegments::LINE_BYTES;
-        let to_check = segments.count.capacity().div_ceil(MarkSegments::TILE);
         let to_prefetch = lines.div_ceil(MarkSegments::THREADS.into());
         work.launch_resident(to_check.max(to_prefetch), kernel)?;
         Ok(Self { segments, verdict })
@@ -163,23 +191,16 @@ impl<Op: Operator, L: Lift<Op>> Folding<Op, L> {
         let (items, count) = (segments.items, segments.count.capacity());
         let (padded, is_scan) = (Marks::padded(items.capacity()), self.scan.is_some());
         let only_if = |holds: bool, len: u64| if holds { len } else { 0 };
-        let check = Checked::kernel(work, segments);
-        // The zeros come first, so that one memset clears them all.
-        let (words, gaps) = (
-            work.zeros(padded / 32),
-            work.zeros(only_if(is_scan, padded / 32)),
-        );
+        let words = [padded / 32, only_if(is_scan, padded / 32)];
+        let check = Checked::kernel(work, segments, words);
         let heads = Marks {
-            words,
             ranks: work.scratch(only_if(!is_scan, padded / Marks::GROUP)),
-            count: check.verdict.segments,
-            ..Marks::NONE
+            ..check.heads
         };
         let head_start = work.prefetch_distance::<u8>(work.tuning.head_start_permille);
         let marking = MarkSegments {
             heads,
             stretch: Fold::<Op, L>::GROUP as u32,
-            gaps,
             head_start: self.input.cast().take(head_start.into()),
             ..check
         };
@@ -188,7 +209,7 @@ impl<Op: Operator, L: Lift<Op>> Folding<Op, L> {
         let detour = work.scratch(only_if(!is_scan, 2 * count));
         let takes_detour = checked.verdict.takes_detour.read_only();
         let mut kernel = Fold {
-            gaps: gaps.read_only(),
+            gaps: check.gaps.read_only(),
             takes_detour,
             detour,
             ..self.kernel(work, items, heads)

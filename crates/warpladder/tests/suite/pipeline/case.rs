@@ -60,6 +60,7 @@ pub fn check_each<C: Fn(&Rig, &Case) -> Outcome>(subjects: &[(&str, C)], tile: u
          _| {
             let tuning = Tuning {
                 sweep_group,
+                few_segments_turns: case.choice as u32 / 256 % 3 * 4,
                 top_k_least_sample,
                 top_k_shortlist_up_to_len: shortlist.0,
                 top_k_least_part: shortlist.1,

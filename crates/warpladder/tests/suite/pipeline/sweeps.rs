@@ -28,6 +28,7 @@ fn rigs() -> impl Iterator<Item = Outcome<Rig>> {
     [1, 2, 4].into_iter().map(|sweep_group| {
         let tuning = Tuning {
             sweep_group,
+            few_segments_turns: sweep_group - 1,
             ..Tuning::default()
         };
         Rig::on(Machine::scheduled(sweep_group.into()), tuning)
