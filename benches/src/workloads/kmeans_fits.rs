@@ -24,12 +24,28 @@ fn normal_points(n: usize, d: usize) -> Vec<f32> {
     generate(n * d, |index| normal(random(0, index)))
 }
 
-/// 256 middles of 4 z, and each point one of them plus z.
 fn blobs(n: usize, d: usize) -> Vec<f32> {
-    let middles = generate(256 * d, |index| 4.0 * normal(random(1, index)));
+    around_middles(n, d, 256, 4.0)
+}
+
+fn far_groups(n: usize, d: usize) -> Vec<f32> {
+    around_middles(n, d, 16, 1000.0)
+}
+
+/// `count` middles of `spread` z, and each point one of them plus z.
+fn around_middles(n: usize, d: usize, count: usize, spread: f32) -> Vec<f32> {
+    let middles = generate(count * d, |index| spread * normal(random(1, index)));
     generate(n * d, |index| {
-        let blob = random(2, index / d) as usize % 256;
-        middles[blob * d + index % d] + normal(random(0, index))
+        let middle = random(2, index / d) as usize % count;
+        middles[middle * d + index % d] + normal(random(0, index))
+    })
+}
+
+/// Normal points, of which a third are missing and filled with zeros.
+fn duplicates(n: usize, d: usize) -> Vec<f32> {
+    generate(n * d, |index| match random(2, index / d) % 3 {
+        0 => 0.0,
+        _ => normal(random(0, index)),
     })
 }
 
@@ -83,10 +99,26 @@ pub fn workloads() -> Vec<Workload> {
             .simulated_items((1 << 12) / d)
             .tuned_only()
     };
-    let fits = sets.map(|set| of(Task::Fit, set));
+    let hard: [(&str, &str, Recipe, usize, usize); 2] = [
+        (
+            "groups",
+            "points in 16 tight, far groups",
+            far_groups,
+            128,
+            1024,
+        ),
+        (
+            "duplicates",
+            "points, a third of them zero",
+            duplicates,
+            128,
+            1024,
+        ),
+    ];
+    let fits = sets.into_iter().chain(hard).map(|set| of(Task::Fit, set));
     let seeds = sets[1..].iter().map(|&set| of(Task::Seed, set));
     let halves = sets[1..].iter().map(|&set| of(Task::FitHalves, set));
-    fits.into_iter().chain(halves).chain(seeds).collect()
+    fits.chain(halves).chain(seeds).collect()
 }
 
 /// A fit of a user's points, from `k` that are evenly spaced among them.

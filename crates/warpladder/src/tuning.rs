@@ -97,6 +97,8 @@ pub struct Tuning {
     pub kmeans_warpgroup_clusters: u32,
     /// The most that those blocks' tiles of points should fill, in thousandths of the L2 cache.
     pub kmeans_tiles_permille: u32,
+    /// Where the k-means screen needs origins near the points, it takes at most one for this many.
+    pub kmeans_points_per_anchor: u32,
     /// How far ahead the k-means screen prefetches, in thousandths of the L2 cache.
     pub kmeans_prefetch_permille: u32,
     /// The most shared memory for a fused k-means block's tallies.
@@ -105,7 +107,7 @@ pub struct Tuning {
     pub kmeans_threads_per_multiprocessor: u32,
     /// k-means lists the centers' neighbors only for at least this many points to a center.
     pub kmeans_walk_points_per_center: u32,
-    /// The same, for n k d.
+    /// The same for n k d, which also holds for anchors and for seeking twins among the centers.
     pub kmeans_walk_products: u64,
     /// Fills scratch with this byte before every call, to show that no kernel relies on it.
     pub scratch_fill: Option<u8>,
@@ -203,8 +205,12 @@ impl Default for Tuning {
             kmeans_batch_bytes: 256 << 20,
             // No limit: the copy spares every step a pass over the points.
             kmeans_kept_bytes: u64::MAX,
+            // Over half of a group. For kmeans-f32-32 the screen takes 0.382, against 0.418 by warps.
             kmeans_warpgroup_clusters: 129,
+            // Not measured. Each half of an H100's cache keeps its own copy of what it reads.
             kmeans_tiles_permille: 250,
+            // Not measured. An anchor wastes half a tile, which is 3% of these.
+            kmeans_points_per_anchor: 2048,
             // For kmeans-f64-32, 0: 1.14, 20: 1.07, 80: 1.07. For kmeans-f64-128: 1.55, 1.55, 1.58.
             kmeans_prefetch_permille: 20,
             // For kmeans-f64-3, 16 KB: 0.202, 32: 0.182, 64: 0.176. For 1M x 3 f32 and k = 256,

@@ -3,7 +3,8 @@
 use warpladder_device::math::Float;
 
 use crate::kmeans::tuned::{
-    duels, fused, neighbors, open, pack, rounded, screen, screening, unfused, walk, warpgroups,
+    duels, fused, neighbors, open, pack, rounded, screen, screening, twins, unfused, walk,
+    warpgroups,
 };
 use crate::kmeans::{convert, greedy, inspect, naive, seed, shared, totals, update};
 
@@ -24,6 +25,7 @@ families! {
     "kmeans_tuned_unfused_4": unfused::Unfused<T, 4> where T: Real;
     "kmeans_tuned_unfused_8": unfused::Unfused<T, 8> where T: Real;
     "kmeans_tuned_round": rounded::Round<T> where T: Real;
+    "kmeans_tuned_hash": twins::HashCenters;
     "kmeans_tuned_pack": pack::Pack<T> where T: Real;
     "kmeans_tuned_screen_narrow": screen::Narrow<75>;
     "kmeans_tuned_screen_wide": screen::Wide<75>;
@@ -33,6 +35,7 @@ families! {
     "kmeans_tuned_screen_long_sm80": screen::Long<80>;
     "kmeans_tuned_screen_warpgroups_sm90a": warpgroups::Warpgroups;
     "kmeans_tuned_decide": screening::Decide;
+    "kmeans_tuned_guess": screening::Guess;
     "kmeans_tuned_duels": duels::Duels<T> where T: Real;
     "kmeans_tuned_open": open::Open<T> where T: Real;
     "kmeans_tuned_neighbors": neighbors::ListNeighbors<T> where T: Real;

@@ -178,16 +178,6 @@ impl<T: Float> Points<T> {
         centers: Rows<T>,
         which: [u32; N],
     ) -> [T; N] {
-        // A thread's own loads are too few to hide the way from memory.
-        let (bytes, first) = (
-            self.values.cast::<u8>(),
-            self.index(row, 0) * self.value_bytes(),
-        );
-        for line in 1..4 {
-            if line * 128 < u64::from(self.width) * self.value_bytes() {
-                bytes.prefetch(first + line * 128);
-            }
-        }
         let eight = |lap: u32| [lap * 8, lap * 8 + 4];
         let mut sums = [T::ZERO; N];
         let mut ahead = [self.fetch(row, eight(0)), self.fetch(row, eight(1))];

@@ -26,8 +26,10 @@ impl Kernel for Draw {
     #[inline(always)]
     fn run(self) {
         if let Some(target) = self.targets.get(grid::thread_index()) {
-            let all_but_last = self.cumulative.take(self.cumulative.len() - 1);
-            let point = partition_point(all_but_last, |sum| sum <= target);
+            let all_but_last = self.cumulative.len() as u32 - 1;
+            let point = partition_point(all_but_last, |point| {
+                self.cumulative.read(point.into()) <= target
+            });
             self.drawn.write(grid::thread_index(), point);
         }
     }

@@ -9,6 +9,9 @@
 //! run     0 0 0 0 1 1 1 1 2 2 2 2
 //! piece   0 0 0 0 1 2 2 4 5 5 5 5
 //! ```
+//!
+//! To begin a piece takes a few loads in a row. So the runs are cut as if a [`GAP`] followed each
+//! cluster, and none gets hundreds of tiny ones.
 
 use warpladder_device::control::Control;
 use warpladder_device::math::Float;
@@ -18,6 +21,9 @@ use warpladder_device::{Global, GlobalMut, Kernel, block, grid, shared, thread};
 
 use super::data::cell;
 use super::{Points, Rows, Totals};
+
+/// The places that a run counts between two clusters.
+pub const GAP: u32 = 32;
 
 /// Finds where each cluster starts, by bisection.
 #[repr(C)]
@@ -37,21 +43,20 @@ impl Kernel for FindStarts {
         let cluster = grid::thread_index();
         self.starts.set(
             cluster,
-            partition_point(self.sorted, |label| u64::from(label) < cluster),
+            partition_point(self.sorted.len() as u32, |place| {
+                u64::from(self.sorted.read(place.into())) < cluster
+            }),
         );
     }
 }
 
-/// The number of items at the start of `items` that are `before` the rest.
+/// The number of indices from 0 up to `len` that are `before` the rest.
 #[inline(always)]
-pub(super) fn partition_point<T: warpladder_device::Item>(
-    items: Global<T>,
-    before: impl Fn(T) -> bool,
-) -> u32 {
-    let (mut low, mut high) = (0, items.len() as u32);
+pub(super) fn partition_point(len: u32, before: impl Fn(u32) -> bool) -> u32 {
+    let (mut low, mut high) = (0, len);
     while low < high {
         let middle = low + (high - low) / 2;
-        if before(items.read(middle.into())) {
+        if before(middle) {
             low = middle + 1;
         } else {
             high = middle;
@@ -100,14 +105,19 @@ impl<T: Float, const WEIGHTED: bool> Kernel for SumPieces<T, WEIGHTED> {
         let width = self.points.width + u32::from(WEIGHTED);
         let (run, column) = cell(grid::thread_index(), width);
         let sums_weights = WEIGHTED && column == self.points.width;
-        let mut place = run as u32 * self.run;
-        let end_of_run = self.points.len.min(place + self.run);
+        let (start_of_run, end_of_run) = (run as u32 * self.run, (run as u32 + 1) * self.run);
+        let end_of = |cluster: u32| self.starts.read(u64::from(cluster) + 1);
+        let first = partition_point(self.centers.len, |it| end_of(it) + GAP * it <= start_of_run);
+        let mut place =
+            (self.starts.read(first.into())).max(start_of_run.saturating_sub(GAP * first));
 
         let own = self.points.shifted(column);
         let mut squares = 0.0;
-        while place < end_of_run {
-            let cluster = self.sorted.read(place.into());
-            let end = end_of_run.min(self.starts.read(u64::from(cluster) + 1));
+        while let Some(cluster) = self.sorted.get(place.into()) {
+            let end = end_of(cluster).min(end_of_run.saturating_sub(GAP * cluster));
+            if end <= place {
+                break;
+            }
             let center = if sums_weights {
                 T::ZERO
             } else {
@@ -195,6 +205,8 @@ impl Kernel for FoldPieces {
         let (cluster, column) = cell(grid::thread_index() >> team.trailing_zeros(), columns);
         let start = starts.get(cluster).unwrap_or(0);
         let end = starts.get(cluster + 1).unwrap_or(start);
+        let [start, end] =
+            [start, end].map(|place| place + GAP * cluster.min(layout.clusters.into()) as u32);
         let runs = if start < end {
             (end - 1) / run + 1 - start / run
         } else {

@@ -19,6 +19,7 @@ mod ring;
 pub mod rounded;
 pub mod screen;
 pub mod screening;
+pub mod twins;
 pub mod unfused;
 pub mod walk;
 pub mod warpgroups;

@@ -9,34 +9,26 @@ use warpladder_device::math::Float;
 use warpladder_device::op::Sum;
 use warpladder_device::tensor::{self, Quarter};
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, GlobalMut, Kernel, grid, warpgroup};
+use warpladder_device::{GlobalMut, Kernel, grid, warpgroup};
 
 use super::rounded::{Tiles, head};
+use super::twins::Twins;
 use crate::kmeans::Rows;
+use crate::kmeans::data::cell;
 
 /// Coordinates in which the data is centered and fits `f16`. Neither changes what is nearest.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Frame<T> {
-    /// The mean of the points, padded with zeros to a multiple of [`Self::PADDING`].
-    pub origin: Global<T>,
-    /// A power of two that leaves no point or center beyond [`Self::REACH`] in any column.
+    /// The mean of the points, or several origins of which each tile of points has one.
+    pub origins: Rows<T>,
+    /// A power of two that leaves no point or center beyond [`Self::REACH`] from the mean, in any column.
     pub scale: T,
 }
 
 impl<T: Float> Frame<T> {
-    /// Every chunk of columns divides this.
-    pub const PADDING: usize = 128;
     /// Half the largest power of two in `f16`.
     pub const REACH: f64 = 16384.0;
-
-    /// Four columns of the origin.
-    #[inline(always)]
-    pub(super) fn origin_at(self, column: u64) -> [T; 4] {
-        let mut origin = [T::ZERO; 4];
-        self.origin.read_vector(column, &mut origin);
-        origin
-    }
 
     /// Brings four values into the frame, given the origin in their columns.
     #[inline(always)]
@@ -155,7 +147,7 @@ impl<T: Float> Transposed<T> {
     }
 }
 
-/// Packs one center per warp, negated, so that the products subtract `x.c`. The sums start from
+/// Packs one center for one origin per warp, negated, so that the products subtract `x.c`. The sums start from
 /// `|c|^2 / 2` less the center's slack.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -168,9 +160,13 @@ pub struct Pack<T> {
     pub stages: Stages,
     /// Whether the layout is [`Groups`] instead.
     pub is_for_warpgroups: bool,
-    /// For each group, one stage for each chunk.
+    /// The centers to leave out.
+    pub twins: Twins,
+    /// The vectors that the centers take, for one origin.
+    pub stride: u64,
+    /// For each origin and group, one stage for each chunk.
     pub packed: GlobalMut<[u32; 4]>,
-    /// Each center's slack, with the last group filled up.
+    /// For each origin, each center's slack, with the last group filled up.
     pub slacks: GlobalMut<f32>,
     /// Receives the centers as they are.
     pub transposed: Transposed<T>,
@@ -188,7 +184,9 @@ impl<T: Float> Kernel for Pack<T> {
             transposed,
             ..
         } = self;
-        let center = (grid::thread_index() / u64::from(LANES)) as u32;
+        let index = grid::thread_index() / u64::from(LANES);
+        let (origin, center) = cell(index, transposed.len);
+        let packed = self.packed.skip(origin * self.stride);
         let (tile, quad) = (
             center % stages.group() / tensor::COLUMNS,
             center % tensor::COLUMNS,
@@ -196,22 +194,23 @@ impl<T: Float> Kernel for Pack<T> {
         let chunks = centers.width.div_ceil(stages.chunk());
         let stage = |chunk: u32| {
             let index = u64::from(center / stages.group()) * u64::from(chunks) + u64::from(chunk);
-            self.packed.skip(index * u64::from(stages.vectors()))
+            packed.skip(index * u64::from(stages.vectors()))
         };
 
         let steps = centers.width.div_ceil(tensor::DEPTH);
         let groups = Groups {
-            vectors: self.packed,
+            vectors: packed,
             steps,
         };
 
         let (mut slack, mut column) = (Slack::default(), warp::lane() * 4);
         while column < chunks * stages.chunk() {
             let values = centers.read_four(center.min(centers.len - 1), column);
-            transposed
-                .values
-                .write_vector(transposed.place(center, column), &values);
-            let [a, b, c, d] = frame.convert(values, frame.origin_at(column.into()));
+            if origin == 0 {
+                (transposed.values).write_vector(transposed.place(center, column), &values);
+            }
+            let [a, b, c, d] =
+                frame.convert(values, frame.origins.read_four(origin as u32, column));
             let (quarter, step) = (slack.round([-a, -b, -c, -d]), column / tensor::DEPTH);
             if !self.is_for_warpgroups {
                 let lane = quad * 4 + tensor::place();
@@ -226,14 +225,14 @@ impl<T: Float> Kernel for Pack<T> {
 
         let total = |value| warp::shuffle_from(warp::reduce::<Sum<f32>>(value), 0);
         let (squares, slack) = (total(slack.squares), total(slack.bound(centers.width)));
-        // The centers that only fill up the last group can never lead.
-        let start = if center < centers.len {
+        // Twins can never lead, nor can the centers that only fill up the last group.
+        let start = if !self.twins.has_earlier(centers, center) && center < centers.len {
             squares / 2.0 - slack
         } else {
             f32::MAX / 2.0
         };
         if warp::lane() == 0 {
-            self.slacks.write(center.into(), slack);
+            self.slacks.write(index, slack);
             if self.is_for_warpgroups {
                 groups.write_head(center, head(start).map(|pair| pair.rotate_left(16)));
             }

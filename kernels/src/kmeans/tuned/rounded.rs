@@ -3,7 +3,7 @@
 use warpladder_device::math::Float;
 use warpladder_device::tensor::{self, Quarter};
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{GlobalMut, Kernel, block, thread};
+use warpladder_device::{Global, GlobalMut, Kernel, block, thread};
 
 use super::pack::{Frame, Slack};
 use crate::kmeans::Points;
@@ -80,14 +80,52 @@ pub(super) fn head(mut value: f32) -> [u32; 4] {
     words
 }
 
+/// Which point each seat of the tiles has, and which origin each tile.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Seating {
+    /// For each tile: its origin, where its points start in `order`, and their number.
+    pub tiles: Global<[u32; 3]>,
+    /// The points, sorted by their origins.
+    pub order: Global<u32>,
+}
+
+impl Seating {
+    /// The points in their own order, around one origin.
+    pub const PLAIN: Self = Self {
+        tiles: Global::EMPTY,
+        order: Global::EMPTY,
+    };
+
+    #[inline(always)]
+    pub(super) fn origin(self, tile: u32) -> u32 {
+        self.tiles.get(tile.into()).map_or(0, |[origin, ..]| origin)
+    }
+}
+
 /// Points in a [`Frame`], and what their rounding costs.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Rounded {
     /// The points. Copies of the last fill up its tile.
     pub tiles: Tiles<TILE>,
-    /// Each point's slack.
+    /// The slack of each seat, up to the last point's at least.
     pub slacks: GlobalMut<f32>,
+    /// Where each point is.
+    pub seating: Seating,
+}
+
+impl Rounded {
+    /// The point in a seat, and whether it is more than a copy that fills up the tile.
+    #[inline(always)]
+    pub(super) fn point(self, seat: u32) -> (u32, bool) {
+        let Some([_, first, count]) = self.seating.tiles.get((seat / TILE).into()) else {
+            let len = self.slacks.len() as u32;
+            return (seat.min(len - 1), seat < len);
+        };
+        let place = first + (seat % TILE).min(count - 1);
+        (self.seating.order.read(place.into()), seat % TILE < count)
+    }
 }
 
 /// Rounds one point per quad, and so half a tile per block.
@@ -104,26 +142,36 @@ pub struct Round<T> {
 
 impl<T: Float> Kernel for Round<T> {
     const THREADS: u32 = 8 * LANES;
-    const RESIDENT_BLOCKS: u32 = if size_of::<T>() == 4 { 4 } else { 2 };
+    const RESIDENT_BLOCKS: u32 = if size_of::<T>() == 4 { 3 } else { 2 };
 
     #[inline(always)]
     fn run(self) {
         const IN_FLIGHT: usize = 4;
-        let (points, frame, Rounded { tiles, slacks }) = (self.points, self.frame, self.rounded);
-        let point = block::index() * (Self::THREADS / 4) + thread::index() / 4;
+        let Self {
+            points,
+            frame,
+            rounded,
+        } = self;
+        let Rounded {
+            tiles,
+            slacks,
+            seating,
+        } = rounded;
+        let seat = block::index() * (Self::THREADS / 4) + thread::index() / 4;
+        let ((point, _), origin) = (rounded.point(seat), seating.origin(seat / TILE));
         let column = |step: u32| step * tensor::DEPTH + tensor::place() * 4;
 
         let (mut squares, mut bound) = (0.0, 0.0);
         for lap in 0..tiles.steps.div_ceil(IN_FLIGHT as u32) {
             let steps: [u32; IN_FLIGHT] =
                 core::array::from_fn(|i| lap * IN_FLIGHT as u32 + i as u32);
-            let fetched = points.fetch(point.min(points.len - 1), steps.map(column));
+            let fetched = points.fetch(point, steps.map(column));
             let mut slack = Slack::default();
             for (&step, &four) in steps.iter().zip(&fetched) {
                 if step < tiles.steps {
-                    let origin = frame.origin_at(column(step).into());
+                    let origin = frame.origins.read_four(origin, column(step));
                     let quarter = slack.round(frame.convert(points.widen(four), origin));
-                    tiles.write(point, step, quarter);
+                    tiles.write(seat, step, quarter);
                 }
             }
             squares += slack.squares;
@@ -135,8 +183,8 @@ impl<T: Float> Kernel for Round<T> {
             bound += warp::shuffle_xor(bound, flip);
         }
         if tensor::place() == 0 {
-            tiles.write_head(point, head(squares / 2.0));
-            slacks.set(point.into(), bound);
+            tiles.write_head(seat, head(squares / 2.0));
+            slacks.set(seat.into(), bound);
         }
     }
 }

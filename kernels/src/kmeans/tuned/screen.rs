@@ -9,7 +9,7 @@
 
 use warpladder_device::tensor::{self, Quarter};
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Kernel, Shared, block, shared, thread};
+use warpladder_device::{Global, Kernel, Shared, block, shared, thread};
 
 use super::leaders::{Leaders, Podium};
 use super::pack::Stages;
@@ -110,6 +110,11 @@ impl<const STEPS: usize, const TILES: usize, const LONG: bool, const SM: u32>
         t / LANES * LANES + row * 8 + tensor::quad()
     }
 
+    #[inline(always)]
+    fn centers(self) -> Global<u32> {
+        self.0.centers(block::index()).read_only().cast()
+    }
+
     /// Starts moving a later block's points into the L2 cache.
     #[inline(always)]
     fn prefetch_points(self) {
@@ -141,7 +146,7 @@ impl<const STEPS: usize, const TILES: usize, const LONG: bool, const SM: u32>
     #[inline(always)]
     fn race(self, buffers: Shared<u32>) -> Podium {
         let (quarters, mut leaders) = (self.load(0), [Leaders::NONE; ROWS]);
-        let mut stages = Pipeline::<STEPS, TILES>::start(self.0.packed.read_only().cast(), buffers);
+        let mut stages = Pipeline::<STEPS, TILES>::start(self.centers(), buffers);
         for group in 0..self.0.groups {
             let stage = stages.advance();
             let mut scores = Self::starts(stage);
@@ -157,7 +162,7 @@ impl<const STEPS: usize, const TILES: usize, const LONG: bool, const SM: u32>
     fn race_long(self, buffers: Shared<u32>) -> Podium {
         let chunks = self.0.points.tiles.steps.div_ceil(STEPS as u32);
         let (mut podium, mut next) = (Podium::NONE, self.load(0));
-        let mut stages = Pipeline::<STEPS, TILES>::start(self.0.packed.read_only().cast(), buffers);
+        let mut stages = Pipeline::<STEPS, TILES>::start(self.centers(), buffers);
         for group in 0..self.0.groups {
             let (mut scores, mut chunk) = ([[[0.0; 2]; ROWS]; TILES], 0);
             let starts = loop {

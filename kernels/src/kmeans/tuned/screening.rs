@@ -5,7 +5,7 @@ use warpladder_device::{Global, GlobalMut, Kernel, grid, warp};
 
 use super::leaders::Podium;
 use super::minima::cross;
-use super::rounded::Rounded;
+use super::rounded::{Rounded, TILE};
 use crate::kmeans::{Labels, List};
 
 /// The words of a point's [`Podium`].
@@ -17,25 +17,34 @@ pub type PodiumWords = [u32; 5];
 pub struct Screening {
     /// The points.
     pub points: Rounded,
-    /// The packed centers.
+    /// The packed centers, for each origin.
     pub packed: GlobalMut<[u32; 4]>,
+    /// The vectors that they take for one.
+    pub stride: u64,
     /// The groups that they make.
     pub groups: u32,
     /// The blocks that share a tile of points, each with a part of the groups.
     pub parts: u32,
-    /// Receives a podium for each part and point.
+    /// Receives a podium for each part and seat.
     pub podiums: GlobalMut<PodiumWords>,
     /// How many vectors ahead of its own a block prefetches.
     pub prefetch_distance: u32,
 }
 
 impl Screening {
-    /// Stores a podium, if there is such a point.
+    /// The packed centers for a tile of points.
     #[inline(always)]
-    pub(super) fn publish(self, part: u32, point: u32, podium: Podium) {
+    pub(super) fn centers(self, tile: u32) -> GlobalMut<[u32; 4]> {
+        let origin = u64::from(self.points.seating.origin(tile));
+        self.packed.skip(origin * self.stride).take(self.stride)
+    }
+
+    /// Stores a podium, if there is such a seat.
+    #[inline(always)]
+    pub(super) fn publish(self, part: u32, seat: u32, podium: Podium) {
         let len = self.points.slacks.len();
         let of_part = self.podiums.skip(u64::from(part) * len).take(len);
-        of_part.set(point.into(), podium.into());
+        of_part.set(seat.into(), podium.into());
     }
 }
 
@@ -45,10 +54,12 @@ impl Screening {
 pub struct Decide {
     /// What the screen wrote.
     pub podiums: Global<PodiumWords>,
-    /// Each screened point's slack.
+    /// The screened points.
+    pub points: Rounded,
+    /// For each origin, each center's slack.
     pub slacks: Global<f32>,
-    /// Each center's.
-    pub slacks_of_centers: Global<f32>,
+    /// The number of those for one origin.
+    pub centers: u32,
     /// The labels to update, where they are sure.
     pub labels: Labels,
     /// Receives the points whose centers in doubt are two and their cross, with the two.
@@ -68,7 +79,7 @@ impl Kernel for Decide {
     #[inline(always)]
     fn run(self) {
         let (mut index, mut changed) = (grid::thread_index(), 0);
-        while index - u64::from(warp::lane()) < self.slacks.len() {
+        while index - u64::from(warp::lane()) < self.points.slacks.len() {
             changed += u32::from(self.decide(index));
             index += grid::threads();
         }
@@ -84,9 +95,14 @@ impl Decide {
     /// Says whether it changed a label. All 32 lanes must call it.
     #[inline(always)]
     fn decide(self, index: u64) -> bool {
-        let len = self.slacks.len();
-        let (is_point, mut index) = (index < len, index.min(len - 1));
-        let (point, slack) = (self.first + index as u32, self.slacks.read(index));
+        let len = self.points.slacks.len();
+        let (is_seat, mut index) = (index < len, index.min(len - 1));
+        let ((point, is_own), slack) = (
+            self.points.point(index as u32),
+            self.points.slacks.read(index),
+        );
+        let (point, is_point) = (self.first + point, is_seat && is_own);
+        let origin = self.points.seating.origin(index as u32 / TILE);
         let old = is_point.then(|| self.labels.labels.read(point.into()));
         let mut podium = Podium::NONE;
         while let Some(of_part) = self.podiums.get(index) {
@@ -96,7 +112,10 @@ impl Decide {
 
         // A true score is at least the screen's less the point's slack, and at most the screen's
         // plus the point's slack and twice the center's.
-        let of_center = |center: u32| self.slacks_of_centers.read(center.into());
+        let of_center = |center: u32| {
+            self.slacks
+                .read(u64::from(origin) * u64::from(self.centers) + u64::from(center))
+        };
         let is_beaten = |score: f32, of_best: f32| score - best > 2.0 * (slack + of_best);
         let is_sure = is_beaten(second.min(podium.rest), of_center(label));
         let is_in_doubt = is_point && !is_sure;
@@ -120,5 +139,30 @@ impl Decide {
             self.labels.labels.write(point.into(), label);
         }
         changes
+    }
+}
+
+/// Takes the leader of each podium for its point's center, right or not.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Guess {
+    /// What a screen of one part wrote.
+    pub podiums: Global<PodiumWords>,
+    /// One center for each.
+    pub guesses: GlobalMut<u32>,
+    /// The last center. A tie can make a leader of one that only fills up the group.
+    pub last: u32,
+}
+
+impl Kernel for Guess {
+    const THREADS: u32 = 256;
+
+    #[inline(always)]
+    fn run(self) {
+        if let Some(podium) = self.podiums.get(grid::thread_index()) {
+            let [leader, _] = Podium::from(podium).labels;
+            self.guesses
+                .write(grid::thread_index(), leader.min(self.last));
+        }
     }
 }

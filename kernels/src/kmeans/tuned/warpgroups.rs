@@ -84,10 +84,6 @@ impl Warpgroups {
     #[inline(always)]
     fn supply(self, mut ring: Ring) {
         let points = self.0.points.tiles;
-        let centers = Groups {
-            vectors: self.0.packed,
-            steps: points.steps,
-        };
         let chunks = points.steps.div_ceil(STEPS);
         // Where a lap of the ring is whole groups, a stage meets the same points on every lap.
         let with_points = match STAGES.is_multiple_of(chunks) {
@@ -95,6 +91,10 @@ impl Warpgroups {
             false => u32::MAX,
         };
         self.for_each_part(|tile, _, groups| {
+            let centers = Groups {
+                vectors: self.0.centers(tile),
+                steps: points.steps,
+            };
             for group in groups.clone() {
                 let tiles = [points.tile(tile), centers.tile(group)].map(|it| it.read_only());
                 let takes_points = group - groups.start < with_points;

@@ -15,8 +15,8 @@ use crate::{Result, Variant};
 #[derive(Clone, Copy)]
 pub(super) struct Labeling<T> {
     pub(super) points: Points<T>,
-    /// The same in the frame, if they have been rounded already.
-    pub(super) rounded: Option<Rounded>,
+    /// The same in a frame of their own, if they have been rounded already.
+    pub(super) rounded: Option<(Rounded, Frame<T>)>,
     /// Empty if all are 1.
     pub(super) weights: Global<T>,
     pub(super) centers: Rows<T>,
@@ -39,6 +39,12 @@ impl<T: Real> Labeling<T> {
             distances: self.distances.skip(batch.first).take(len),
             ..self
         }
+    }
+
+    /// Whether it is long enough to pay for a few more launches, or a wait.
+    pub(super) fn is_large(self, work: &Work<'_>) -> bool {
+        let [n, k, d] = [self.points.len, self.centers.len, self.points.width].map(u64::from);
+        (n * k).saturating_mul(d) >= work.tuning.kmeans_walk_products
     }
 
     /// Enqueues each point's squared distance to its own center.

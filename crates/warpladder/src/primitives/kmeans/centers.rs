@@ -5,8 +5,10 @@ use warpladder_device::{GlobalMut, warpgroup};
 use warpladder_kernels::kmeans::Rows;
 use warpladder_kernels::kmeans::tuned::pack::{Frame, Groups, Pack, Stages, Transposed};
 use warpladder_kernels::kmeans::tuned::screen::{Long, Narrow, ScreenKernel, Wide};
+use warpladder_kernels::kmeans::tuned::twins::{HashCenters, Twins};
 
 use super::points::Real;
+use super::source::as_words;
 use crate::Result;
 use crate::stream::Work;
 
@@ -32,7 +34,7 @@ fn layout<T: Real>(work: &Work<'_>, centers: Rows<T>) -> (u32, Stages) {
     }
 }
 
-/// The lengths of the room that [`pack_into`] needs.
+/// The lengths of the room that [`pack_into`] needs. It needs the first two for each origin.
 pub(super) fn pack_lens<T: Real>(work: &Work<'_>, centers: Rows<T>) -> [u64; 3] {
     let (group, stages) = layout(work, centers);
     let len = u64::from(centers.len.next_multiple_of(group));
@@ -50,17 +52,39 @@ pub(super) fn pack_into<T: Real>(
     centers: Rows<T>,
     frame: Frame<T>,
     (packed, slacks, values): (GlobalMut<[u32; 4]>, GlobalMut<f32>, GlobalMut<T>),
+    seeks_twins: bool,
 ) -> Result<Pack<T>> {
-    let len = slacks.len() as u32;
+    let [stride, len, _] = pack_lens(work, centers);
     let pack = Pack {
         centers,
         frame,
         stages: layout(work, centers).1,
         is_for_warpgroups: suits_warpgroups(work, centers),
+        twins: if seeks_twins {
+            hash(work, centers)?
+        } else {
+            Twins::NONE
+        },
+        stride,
         packed,
         slacks,
-        transposed: Transposed { values, len },
+        transposed: Transposed {
+            values,
+            len: len as u32,
+        },
     };
     work.launch_threads(slacks.len() * u64::from(LANES), pack)?;
     Ok(pack)
+}
+
+fn hash<T: Real>(work: &mut Work<'_>, centers: Rows<T>) -> Result<Twins> {
+    let len = u64::from(centers.len);
+    let twins = Twins {
+        hashes: work.scratch(len),
+        // With at most a quarter of them taken, few centers lose both of theirs.
+        slots: work.zeros(8 * len.next_power_of_two()),
+    };
+    let words = as_words(centers.into()).rows();
+    work.launch_threads(len * u64::from(LANES), HashCenters { words, twins })?;
+    Ok(twins)
 }

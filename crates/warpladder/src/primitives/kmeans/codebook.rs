@@ -54,17 +54,17 @@ impl<T: Real> Codebook<T> {
         underflow::check_apart(&centers, width)?;
         let survey = Survey::of_centers(&centers, width);
         let scale = survey.scale(&centers)? / T::from(HEADROOM);
-        let (origin, centers) = (stream.upload(&survey.origin())?, stream.upload(&centers)?);
+        let (origin, centers) = (stream.upload(&survey.mean)?, stream.upload(&centers)?);
 
-        let rows = rows(readable(&centers), width);
+        let (origins, rows) = (
+            rows(readable(&origin), width),
+            rows(readable(&centers), width),
+        );
         let lens = stream.enqueue(|work| Ok(pack_lens(work, rows)))?;
         let [packed, slacks, transposed] = lens.map(|len| len as usize);
         let mut packed = (stream.uninitialized(packed)?, stream.uninitialized(slacks)?);
         let mut transposed = stream.uninitialized(transposed)?;
-        let frame = Frame {
-            origin: readable(&origin),
-            scale,
-        };
+        let frame = Frame { origins, scale };
         let room = (
             writable(&mut packed.0),
             writable(&mut packed.1),
@@ -73,7 +73,7 @@ impl<T: Real> Codebook<T> {
         Ok(Self {
             stream: stream.clone(),
             metric,
-            pack: stream.enqueue(|work| pack_into(work, rows, frame, room))?,
+            pack: stream.enqueue(|work| pack_into(work, rows, frame, room, true))?,
             _values: [origin, centers, transposed],
             _packed: packed,
         })

@@ -32,7 +32,7 @@ impl<'a, T: Real> Lloyd<'a, T> {
     ) -> Result<Self> {
         let shards = parts
             .into_iter()
-            .map(|part| Shard::new(part, clusters, &survey.origin()))
+            .map(|part| Shard::new(part, clusters, &survey.mean))
             .collect::<Result<_>>()?;
         let layout = Totals {
             clusters: clusters as u32,

@@ -1,5 +1,6 @@
 //! k-means: its options, and the loop of a fit.
 
+mod anchors;
 mod assign;
 mod candidates;
 mod centers;

@@ -7,7 +7,7 @@ use warpladder_kernels::kmeans::tuned::open::Open;
 use warpladder_kernels::kmeans::tuned::pack::Pack;
 use warpladder_kernels::kmeans::tuned::rounded::{Rounded, TILE};
 use warpladder_kernels::kmeans::tuned::screen::{Long, Narrow, ScreenKernel, Wide};
-use warpladder_kernels::kmeans::tuned::screening::{Decide, PodiumWords, Screening};
+use warpladder_kernels::kmeans::tuned::screening::{Decide, Guess, PodiumWords, Screening};
 use warpladder_kernels::kmeans::tuned::warpgroups::Warpgroups;
 use warpladder_kernels::kmeans::{Labels, List};
 
@@ -25,6 +25,8 @@ const MOST_PARTS: u64 = 4;
 /// So it is tried only where more than one in this many are.
 const OPEN_RATHER_THAN_WALK: u32 = 40;
 
+type Doubts = (List<[u32; 3]>, List<u32>, GlobalMut<u32>);
+
 impl<T: Real> Labeling<T> {
     /// `open` is a zero, for the list of open points.
     pub(super) fn screen(
@@ -37,31 +39,8 @@ impl<T: Real> Labeling<T> {
             points, centers, ..
         } = self;
         let len = u64::from(points.len);
-        let pack = self.pack(work)?;
-
-        let duels = List {
-            items: work.scratch(len),
-            len: work.zeros(1),
-        };
-        let mut open = List {
-            items: work.scratch(len),
-            len: open,
-        };
-        let guesses = work.scratch(if self.can_walk(work) { len } else { 0 });
-        self.for_each_rounded(work, |work, first, rounded| {
-            let kernel = Decide {
-                podiums: find_podiums(work, rounded, pack)?.read_only(),
-                slacks: rounded.slacks.read_only(),
-                slacks_of_centers: pack.slacks.read_only(),
-                labels,
-                duels,
-                open,
-                guesses,
-                first,
-            };
-            let blocks = rounded.slacks.len().div_ceil(Decide::THREADS.into());
-            work.launch_resident(blocks, kernel)
-        })?;
+        let pack = self.pack(work, self.is_large(work))?;
+        let (duels, mut open, guesses) = self.decide(work, pack, labels, open)?;
 
         let blocks = len.div_ceil((Duels::<T>::THREADS / duels::TEAM).into());
         let kernel = Duels {
@@ -97,18 +76,70 @@ impl<T: Real> Labeling<T> {
         work.launch_resident(len, kernel)
     }
 
+    /// Labels the points that the screen is sure of. Returns the duels, the open points, and a guess
+    /// for each of those if they can walk.
+    pub(super) fn decide(
+        self,
+        work: &mut Work<'_>,
+        pack: Pack<T>,
+        labels: Labels,
+        open: GlobalMut<u32>,
+    ) -> Result<Doubts> {
+        let len = u64::from(self.points.len);
+        let duels = List {
+            items: work.scratch(len),
+            len: work.zeros(1),
+        };
+        let open = List {
+            items: work.scratch(len),
+            len: open,
+        };
+        let guesses = work.scratch(if self.can_walk(work) { len } else { 0 });
+        self.for_each_rounded(work, |work, first, points| {
+            let kernel = Decide {
+                podiums: find_podiums(work, points, pack)?.read_only(),
+                points,
+                slacks: pack.slacks.read_only(),
+                centers: pack.transposed.len,
+                labels,
+                duels,
+                open,
+                guesses,
+                first,
+            };
+            let blocks = points.slacks.len().div_ceil(Decide::THREADS.into());
+            work.launch_resident(blocks, kernel)
+        })?;
+        Ok((duels, open, guesses))
+    }
+
+    /// Labels each point with its leading center, of at most one group. The points must be in their own order.
+    pub(super) fn guess(self, work: &mut Work<'_>) -> Result<()> {
+        let pack = self.pack(work, false)?;
+        self.for_each_rounded(work, |work, first, points| {
+            let kernel = Guess {
+                podiums: find_podiums(work, points, pack)?.read_only(),
+                guesses: self.labels.skip(first.into()),
+                last: self.centers.len - 1,
+            };
+            work.launch_threads(points.slacks.len(), kernel)
+        })
+    }
+
     /// The packed centers, in scratch unless they are ready.
-    pub(super) fn pack(self, work: &mut Work<'_>) -> Result<Pack<T>> {
+    pub(super) fn pack(self, work: &mut Work<'_>, seeks_twins: bool) -> Result<Pack<T>> {
         if let Some(pack) = self.packed {
             return Ok(pack);
         }
+        let frame = self.rounded.map_or(self.frame, |(_, frame)| frame);
         let [packed, slacks, transposed] = pack_lens(work, self.centers);
+        let origins = u64::from(frame.origins.len);
         let room = (
-            work.scratch(packed),
-            work.scratch(slacks),
+            work.scratch(origins * packed),
+            work.scratch(origins * slacks),
             work.scratch(transposed),
         );
-        pack_into(work, self.centers, self.frame, room)
+        pack_into(work, self.centers, frame, room, seeks_twins)
     }
 }
 
@@ -130,6 +161,7 @@ fn find_podiums<T: Real>(
     let screening = Screening {
         points,
         packed: pack.packed,
+        stride: pack.stride,
         groups,
         parts: parts as u32,
         podiums: work.scratch(len * parts),

@@ -226,6 +226,9 @@ impl<T: Real> Shard<'_, T> {
         self.scale = scale;
         let uploaded = candidates.on_device(&self.stream)?;
         let candidates = rows(readable(&uploaded), self.source.stored.width);
+        if candidates.len > 1 {
+            self.anchor(candidates)?;
+        }
         self.pass(|work, own| {
             let labeling = Labeling {
                 centers: candidates,

@@ -120,9 +120,21 @@ impl<'a, T: Real> Shard<'a, T> {
     fn labeling_with_copy(&mut self) -> Result<Labeling<T>> {
         let mut labeling = self.labeling();
         if let (Some(kept), Some(whole)) = (&mut self.rounded, self.source.whole()) {
-            labeling.rounded = Some(kept.update(&self.stream, labeling.of(whole))?);
+            labeling.rounded = kept.lend(&self.stream, labeling.of(whole))?.rounded;
         }
         Ok(labeling)
+    }
+
+    /// Lets the screen choose anchors among `centers`, which it is about to meet.
+    pub(super) fn anchor(&mut self, centers: Rows<T>) -> Result<()> {
+        let labeling = Labeling {
+            centers,
+            ..self.labeling()
+        };
+        if let (Some(kept), Some(whole)) = (&mut self.rounded, self.source.whole()) {
+            kept.anchor(&self.stream, labeling.of(whole))?;
+        }
+        Ok(())
     }
 
     /// Lets the tuned steps of a fit start from the labels of the step before, where that can pay.
@@ -171,7 +183,7 @@ impl<'a, T: Real> Shard<'a, T> {
             weights: self.source.stored.weights,
             centers: self.center_rows(),
             frame: Frame {
-                origin: readable(&self.origin),
+                origins: rows(readable(&self.origin), self.source.stored.width),
                 scale: self.scale,
             },
             packed: None,
@@ -213,12 +225,17 @@ impl<'a, T: Real> Shard<'a, T> {
         if self.len() == 0 {
             return self.stream.fill_bytes(&mut self.totals, 0);
         }
-        let (labeling, totals) = (self.labeling_with_copy()?, writable(&mut self.totals));
+        let (labeling, totals) = (self.labeling(), writable(&mut self.totals));
         self.source.for_each_batch(|batch| {
-            let (labeling, mut remainder) = (labeling.of(batch), None);
+            let (mut labeling, mut remainder) = (labeling.of(batch), None);
             if let Some(Some(shortcut)) = self.shortcuts.get_mut(batch.index) {
                 shortcut.begin(&self.stream, labeling)?;
-                remainder = Some(shortcut.remainder()?);
+                let kept = self.rounded.as_mut();
+                let anchor = || kept.map_or(Ok(false), |kept| kept.anchor(&self.stream, labeling));
+                remainder = Some(shortcut.remainder(anchor)?);
+            }
+            if let Some(kept) = &mut self.rounded {
+                labeling = kept.lend(&self.stream, labeling)?;
             }
             self.stream.enqueue(|work| {
                 let own = if batch.index == 0 {

@@ -293,7 +293,7 @@ pub(super) fn column<U: Item>(items: Global<U>) -> Points<U> {
 }
 
 /// A matrix of any type, as the kernels that only move it see it.
-fn as_words<U: Item>(matrix: Points<U>) -> Points<f32> {
+pub(super) fn as_words<U: Item>(matrix: Points<U>) -> Points<f32> {
     Points {
         values: matrix.values.cast(),
         len: matrix.len,

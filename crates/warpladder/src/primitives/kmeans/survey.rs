@@ -84,13 +84,6 @@ impl<T: Real> Survey<T> {
         }
     }
 
-    /// The origin of a [`Frame`].
-    pub(super) fn origin(&self) -> Vec<T> {
-        let mut origin = self.mean.clone();
-        origin.resize(origin.len().next_multiple_of(Frame::<T>::PADDING), T::ZERO);
-        origin
-    }
-
     /// The scale of a [`Frame`] that holds the points and `centers`, and so all later centers too.
     /// Fails if their squared distances could overflow, or would all vanish.
     pub(super) fn scale(&self, centers: &[T]) -> Result<T> {

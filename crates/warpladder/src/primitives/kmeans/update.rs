@@ -5,7 +5,7 @@ use warpladder_device::{Global, GlobalMut, Kernel};
 use warpladder_kernels::catalogue::Listed;
 use warpladder_kernels::kmeans::totals::AimAtSphere;
 use warpladder_kernels::kmeans::update::{
-    FindStarts, FoldPieces, FoldRows, MoveCenters, SumPieces,
+    FindStarts, FoldPieces, FoldRows, GAP, MoveCenters, SumPieces,
 };
 use warpladder_kernels::kmeans::{Rows, Totals};
 
@@ -88,7 +88,10 @@ where
     let (sorted, order) = (by_label.keys.read_only(), by_label.values.read_only());
     work.copy(order.take(step.order.len()), step.order)?;
 
-    let (layout, len) = (Totals::of(centers), u64::from(points.len));
+    let (layout, len) = (
+        Totals::of(centers),
+        u64::from(points.len + GAP * centers.len),
+    );
     let columns = centers.width + u32::from(WEIGHTED);
     let (clusters, width) = (u64::from(centers.len), u64::from(columns));
 

@@ -32,7 +32,7 @@ impl<T: Real> Labeling<T> {
         let [n, k, d] = [self.points.len, self.centers.len, self.points.width].map(u64::from);
         d <= MOST_COLUMNS.into()
             && n >= k * u64::from(work.tuning.kmeans_walk_points_per_center)
-            && (n * k).saturating_mul(d) >= work.tuning.kmeans_walk_products
+            && self.is_large(work)
     }
 
     /// Labels the walkers that it can, and adds the others to `lost`.
@@ -172,7 +172,7 @@ impl Shortcut {
         }
         let (n, k) = (labeling.points.len, labeling.centers.len);
         if self.rest == 0 {
-            self.is_screen_weak |= self.counters.to_vec()?[OPEN] > n / 8;
+            self.is_screen_weak = self.is_screen_weak || self.counters.to_vec()?[OPEN] > n / 8;
             if !self.looks_clustered && !self.is_screen_weak {
                 self.back_off();
             }
@@ -189,8 +189,12 @@ impl Shortcut {
             count: self.counter(WALKERS).read_only(),
             guesses: labeling.labels.read_only(),
             least: 0,
-            // The screen takes about as long as k / 32 steps, and an open point as k / 2.
-            steps: if self.is_screen_weak { k / 2 } else { k / 32 },
+            // The screen takes about as long as k / 128 steps, and an open point as k / 2. Few points go all the way.
+            steps: if self.is_screen_weak {
+                k / 2
+            } else {
+                (k / 64).max(16)
+            },
         };
         let labels = Labels {
             labels: labeling.labels,
@@ -201,20 +205,26 @@ impl Shortcut {
             len: self.counter(LOST),
         };
         stream.enqueue(|work| {
-            let pack = labeling.pack(work)?;
+            let pack = Labeling {
+                rounded: None,
+                ..labeling
+            }
+            .pack(work, false)?;
             labeling.walk(work, pack.transposed, walkers, labels, lost)
         })
     }
 
-    /// Waits for the walk, if there was one, and says what is left of the step.
-    pub(super) fn remainder(&mut self) -> Result<Remainder> {
+    /// Waits for the walk, if there was one, and says what is left of the step. If that is more than
+    /// a few points it calls `anchor`, which says whether the screen has anchors. Copies have none.
+    pub(super) fn remainder(&mut self, anchor: impl FnOnce() -> Result<bool>) -> Result<Remainder> {
         self.has_begun = false;
-        let mut lost = None;
+        let (mut lost, len) = (None, self.order.len());
         if self.rest > 0 {
             self.rest -= 1;
+            anchor()?;
         } else {
             let count = self.counters.to_vec()?[LOST] as usize;
-            if count <= self.order.len() / 2 {
+            if count <= len / 64 || (!anchor()? && count <= len / 2) {
                 lost = Some(readable(&self.lost).take(count as u64));
             } else {
                 self.back_off();

@@ -1,5 +1,6 @@
 //! k-means.
 
+mod anchors;
 mod case;
 mod codebooks;
 mod fits;
