@@ -107,7 +107,9 @@ pub struct Tuning {
     pub kmeans_threads_per_multiprocessor: u32,
     /// k-means lists the centers' neighbors only for at least this many points to a center.
     pub kmeans_walk_points_per_center: u32,
-    /// The same for n k d, which also holds for anchors and for seeking twins among the centers.
+    /// A fit walks in place of the screen only if that takes as long as measuring this many centers.
+    pub kmeans_walk_least_steps: u32,
+    /// The least n k d for which k-means walks, looks for anchors, or seeks twins among its centers.
     pub kmeans_walk_products: u64,
     /// Fills scratch with this byte before every call, to show that no kernel relies on it.
     pub scratch_fill: Option<u8>,
@@ -221,6 +223,8 @@ impl Default for Tuning {
             // Not measured. Listing takes k k d direct products, and the screen n k d that are
             // some twenty times cheaper.
             kmeans_walk_points_per_center: 32,
+            // No walk is shorter.
+            kmeans_walk_least_steps: 8,
             // Not measured. Below it, a step is too short to pay for three launches and a wait.
             kmeans_walk_products: 1 << 32,
             scratch_fill: None,

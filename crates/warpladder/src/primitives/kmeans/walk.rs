@@ -35,6 +35,17 @@ impl<T: Real> Labeling<T> {
             && self.is_large(work)
     }
 
+    /// About how many centers each point could measure in the time of a labeling that leaves `open`
+    /// points open. On an H100 the screen is as quick as k / 128, and an open point as k / 2.
+    fn steps_of_screen(self, open: u32) -> u32 {
+        let [n, k] = [self.points.len, self.centers.len].map(u64::from);
+        match self.has_few_columns() {
+            // They have no screen, but a walk measures them far more slowly than a batch does.
+            true => self.centers.len / 32,
+            false => (k / 128 + k * u64::from(open) / (2 * n)) as u32,
+        }
+    }
+
     /// Labels the walkers that it can, and adds the others to `lost`.
     pub(super) fn walk(
         self,
@@ -112,8 +123,8 @@ pub(super) struct Shortcut {
     rest: u32,
     /// The rest after a walk that loses too many. It grows, so unclustered data pays for few.
     next_rest: u32,
-    /// Whether the screen left many points open, which makes a long walk the lesser evil.
-    is_screen_weak: bool,
+    /// The points that the last screen of them all left open, or none if they are still to be read.
+    open: Option<u32>,
     has_begun: bool,
     /// Whether the points lay close to their centers, compared with their spread.
     pub(super) looks_clustered: bool,
@@ -146,7 +157,7 @@ impl Shortcut {
             counters: stream.zeros(OPEN + 1)?,
             rest: 1,
             next_rest: 4,
-            is_screen_weak: false,
+            open: None,
             has_begun: false,
             looks_clustered: false,
         })
@@ -170,10 +181,16 @@ impl Shortcut {
         if std::mem::replace(&mut self.has_begun, true) {
             return Ok(());
         }
-        let (n, k) = (labeling.points.len, labeling.centers.len);
+        let n = labeling.points.len;
+        let mut steps = 0;
         if self.rest == 0 {
-            self.is_screen_weak = self.is_screen_weak || self.counters.to_vec()?[OPEN] > n / 8;
-            if !self.looks_clustered && !self.is_screen_weak {
+            let open = match self.open {
+                Some(open) => open,
+                None => *self.open.insert(self.counters.to_vec()?[OPEN]),
+            };
+            steps = labeling.steps_of_screen(open);
+            let least = stream.enqueue(|work| Ok(work.tuning.kmeans_walk_least_steps))?;
+            if steps < least || !(self.looks_clustered || open > n / 8) {
                 self.back_off();
             }
         }
@@ -189,12 +206,8 @@ impl Shortcut {
             count: self.counter(WALKERS).read_only(),
             guesses: labeling.labels.read_only(),
             least: 0,
-            // The screen takes about as long as k / 128 steps, and an open point as k / 2. Few points go all the way.
-            steps: if self.is_screen_weak {
-                k / 2
-            } else {
-                (k / 64).max(16)
-            },
+            // Few points go all the way.
+            steps: 2 * steps,
         };
         let labels = Labels {
             labels: labeling.labels,
@@ -230,6 +243,7 @@ impl Shortcut {
                 self.back_off();
             }
         }
+        self.open = lost.and(self.open);
         Ok(Remainder {
             changed: self.counter(CHANGED),
             lost,

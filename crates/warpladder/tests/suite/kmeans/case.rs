@@ -166,6 +166,7 @@ impl Case {
             kmeans_tally_bytes: self.knobs.tally_bytes,
             kmeans_threads_per_multiprocessor: self.knobs.threads_per_multiprocessor,
             kmeans_walk_points_per_center: 0,
+            kmeans_walk_least_steps: 0,
             kmeans_walk_products: if self.knobs.walks { 0 } else { u64::MAX },
             kmeans_points_per_anchor: 16,
             kmeans_kept_bytes: if self.knobs.keeps_copy { u64::MAX } else { 0 },

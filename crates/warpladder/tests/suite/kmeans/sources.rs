@@ -13,6 +13,7 @@ fn rig(schedule: u64, kmeans_batch_bytes: u64) -> Outcome<Rig> {
     let tuning = Tuning {
         kmeans_batch_bytes,
         kmeans_walk_points_per_center: 0,
+        kmeans_walk_least_steps: 0,
         kmeans_walk_products: 0,
         ..Tuning::default()
     };

@@ -9,6 +9,7 @@ use crate::harness::{Machine, Outcome, Rig, only_on_the_simulator, settings};
 fn tuning(walks: bool) -> Tuning {
     Tuning {
         kmeans_walk_points_per_center: 0,
+        kmeans_walk_least_steps: 0,
         kmeans_walk_products: if walks { 0 } else { u64::MAX },
         kmeans_batch_bytes: 2048,
         kmeans_tally_bytes: 0,
@@ -112,8 +113,8 @@ fn a_fit_hardly_walks_where_there_are_no_clusters() -> Outcome {
         let options = options.max_iterations(3).tolerance(0.0);
         let fit = options.fit(Points::new(&rig.upload(&points)?, d)?)?;
         assert_eq!(fit.iterations, 3);
-        // One more walk follows each screen.
-        let counts = launches(&rig, ["screen", "walk"]);
+        // Duels and one more walk follow each screen.
+        let counts = launches(&rig, ["duels", "walk"]);
         assert!(counts.is_none_or(|it| it == [4, 4 + tries]), "{counts:?}");
     }
     Ok(())
