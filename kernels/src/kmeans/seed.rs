@@ -5,8 +5,8 @@
 use warpladder_device::math::Float;
 use warpladder_device::{Global, GlobalMut, Kernel, grid};
 
-use super::update::partition_point;
 use super::{Points, Rows};
+use crate::search::partition_point;
 
 /// Finds the point on which each of some random numbers falls.
 #[repr(C)]
@@ -26,11 +26,10 @@ impl Kernel for Draw {
     #[inline(always)]
     fn run(self) {
         if let Some(target) = self.targets.get(grid::thread_index()) {
-            let all_but_last = self.cumulative.len() as u32 - 1;
-            let point = partition_point(all_but_last, |point| {
-                self.cumulative.read(point.into()) <= target
-            });
-            self.drawn.write(grid::thread_index(), point);
+            let all_but_last = self.cumulative.len() - 1;
+            let point =
+                partition_point(all_but_last, |point| self.cumulative.read(point) <= target);
+            self.drawn.write(grid::thread_index(), point as u32);
         }
     }
 }

@@ -21,6 +21,7 @@ use warpladder_device::{Global, GlobalMut, Kernel, block, grid, shared, thread};
 
 use super::data::cell;
 use super::{Points, Rows, Totals};
+use crate::search::partition_point;
 
 /// The places that a run counts between two clusters.
 pub const GAP: u32 = 32;
@@ -43,26 +44,11 @@ impl Kernel for FindStarts {
         let cluster = grid::thread_index();
         self.starts.set(
             cluster,
-            partition_point(self.sorted.len() as u32, |place| {
-                u64::from(self.sorted.read(place.into())) < cluster
-            }),
+            partition_point(self.sorted.len(), |place| {
+                u64::from(self.sorted.read(place)) < cluster
+            }) as u32,
         );
     }
-}
-
-/// The number of indices from 0 up to `len` that are `before` the rest.
-#[inline(always)]
-pub(super) fn partition_point(len: u32, before: impl Fn(u32) -> bool) -> u32 {
-    let (mut low, mut high) = (0, len);
-    while low < high {
-        let middle = low + (high - low) / 2;
-        if before(middle) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    low
 }
 
 /// Sums `point - center` over each piece, with one thread for each run and column. Where the points
@@ -107,7 +93,9 @@ impl<T: Float, const WEIGHTED: bool> Kernel for SumPieces<T, WEIGHTED> {
         let sums_weights = WEIGHTED && column == self.points.width;
         let (start_of_run, end_of_run) = (run as u32 * self.run, (run as u32 + 1) * self.run);
         let end_of = |cluster: u32| self.starts.read(u64::from(cluster) + 1);
-        let first = partition_point(self.centers.len, |it| end_of(it) + GAP * it <= start_of_run);
+        let is_before =
+            |cluster: u64| end_of(cluster as u32) + GAP * cluster as u32 <= start_of_run;
+        let first = partition_point(self.centers.len.into(), is_before) as u32;
         let mut place =
             (self.starts.read(first.into())).max(start_of_run.saturating_sub(GAP * first));
 

@@ -5,7 +5,7 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{GlobalMut, Kernel, block, grid, shared, thread};
 
 use super::{Contest, SPLITMIX_STEP, WHOLE_GAIN, random_fraction};
-use crate::kmeans::update::partition_point;
+use crate::search::partition_point;
 
 /// Two trials often have the same gain, but for rounding. The later must do better by this much.
 const BEYOND_ROUNDING: u64 = (WHOLE_GAIN * 1e-12) as u64;
@@ -119,7 +119,8 @@ impl Draw {
     fn locate(self, fraction: f64) -> u32 {
         let (cumulative, total) = (self.contest.cumulative, self.contest.total_weight());
         let all_but_last = cumulative.read_only().take(cumulative.len() - 1);
-        partition_point(all_but_last, |sum| sum <= fraction * total && sum < total)
+        let is_before = |sum| sum <= fraction * total && sum < total;
+        partition_point(all_but_last.len(), |at| is_before(all_but_last.read(at))) as u32
     }
 }
 

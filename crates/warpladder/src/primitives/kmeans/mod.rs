@@ -433,12 +433,14 @@ impl<'a, T: Real> KMeans<'a, T> {
                 "{k} centers of {dimensions} dimensions have {needed} values, but {given} were given"
             )
         })?;
-        match centers.iter().position(|&value| !value.into().is_finite()) {
+        let is_finite =
+            |center: &[T]| (center.iter()).fold(true, |all, &value| all & value.into().is_finite());
+        match centers
+            .chunks(dimensions)
+            .position(|center| !is_finite(center))
+        {
             Some(index) => require(false, || {
-                format!(
-                    "center {} is NaN or infinite (counting from 0)",
-                    index / dimensions
-                )
+                format!("center {index} is NaN or infinite (counting from 0)")
             }),
             None => Ok(()),
         }

@@ -91,7 +91,8 @@ impl<T: Real> Survey<T> {
         let mut reaches = vec![self.reach; self.mean.len()];
         for center in centers.chunks(self.mean.len()) {
             for ((reach, &value), &mean) in reaches.iter_mut().zip(center).zip(&self.mean) {
-                *reach = (value.into() - mean.into()).abs().max(*reach);
+                let offset = (value.into() - mean.into()).abs();
+                *reach = if offset > *reach { offset } else { *reach };
             }
         }
         let reach = reaches.into_iter().fold(0.0, f64::max);

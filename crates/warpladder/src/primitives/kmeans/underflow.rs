@@ -24,7 +24,9 @@ fn close_pair<T: Real>(centers: &[T], width: usize) -> Option<[usize; 2]> {
     let least_gap = T::MIN_POSITIVE.into().sqrt();
     // Only values near zero can differ by so little.
     let near_zero = 4.0 * least_gap / T::EPSILON.into();
-    if !(centers.iter().map(|&value| value.into().abs())).any(|it| it > 0.0 && it < near_zero) {
+    let is_tiny = |value: f64| (value != 0.0) & (value.abs() < near_zero);
+    // Unlike `any`, a fold is vectorized.
+    if !(centers.iter()).fold(false, |found, &value| found | is_tiny(value.into())) {
         return None;
     }
 

@@ -206,8 +206,7 @@ impl Shortcut {
             count: self.counter(WALKERS).read_only(),
             guesses: labeling.labels.read_only(),
             least: 0,
-            // Few points go all the way.
-            steps: 2 * steps,
+            steps,
         };
         let labels = Labels {
             labels: labeling.labels,
