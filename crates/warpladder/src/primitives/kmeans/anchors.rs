@@ -63,25 +63,23 @@ impl<T: Real> Labeling<T> {
 impl<T: Real> Anchors<T> {
     /// Chooses anchors among a labeling's centers, if its screen needs them and there is room.
     pub(super) fn choose(stream: &Stream, labeling: Labeling<T>) -> Result<Option<Self>> {
-        let Rows { values, len, width } = labeling.centers;
+        let Rows { len, width, .. } = labeling.centers;
         if !stream.enqueue(|work| labeling.is_in_doubt(work))? {
             return Ok(None);
         }
         let spare = stream.backend().free_memory()? / 4;
-        let (count, centers) = stream.enqueue(|work| {
+        let count = stream.enqueue(|work| {
             // The centers are packed once for each anchor.
             let room = spare.min(4 * batch_bytes(work));
             let fitting = room / (16 * pack_lens(work, labeling.centers)[0]);
-            let count = fitting.min(labeling.most_anchors(work).min(len).into());
-            let centers = work.read_all(GlobalMut::<T>::new(values.address_of(0), values.len()))?;
-            Ok((count as usize, centers))
+            Ok(fitting.min(labeling.most_anchors(work).min(len).into()) as usize)
         })?;
         if count < 2 {
             return Ok(None);
         }
 
         let counts = vec![1.0; len as usize];
-        let mut origins = choose(stream, &centers, &counts, count, &mut Random(0))?;
+        let mut origins = choose(stream, labeling.centers, &counts, count, &mut Random(0))?;
         let mut order = stream.uninitialized(labeling.points.len as usize)?;
         let room = writable(&mut order);
         let totals = stream.enqueue(|work| sort_by_guess(work, labeling, &origins, room))?;
