@@ -5,7 +5,7 @@ use warpladder::sim::Card;
 use warpladder::{Device, KMeans, Points, Tuning};
 use warpladder_oracle::kmeans::verify_label;
 
-use super::case::{Value, blobs};
+use super::case::{Noise, Value, blobs};
 use crate::harness::{Machine, Outcome, Rig, only_on_the_simulator, settings, simulator};
 
 /// A batch is as small as it can be.
@@ -92,6 +92,43 @@ fn warpgroups_screen_rows_of_any_length() -> Outcome {
         let kernels = check_by(Card::H100, Tuning::default(), d, points, centers)?;
         let ran = kernels.iter().any(|name| name.contains("warpgroups"));
         assert!(ran || settings().gpu.is_some(), "{kernels:?}");
+    }
+    Ok(())
+}
+
+/// Each center has a few others at or next to it, in any row and column of a lane's table. Half of
+/// the points lie on one of them, where scores are negative.
+#[test]
+fn warpgroups_settle_ties_wherever_they_fall() -> Outcome {
+    let (n, d, k, mut noise) = (256, 9, 540, Noise(settings().seed));
+    let middles = blobs::<f32>(220, d, 220, 1);
+    let mut near = |reach: [f64; 2]| {
+        let (middle, reach) = (noise.below(220) * d, reach[noise.below(2)]);
+        Vec::from_iter((middles[middle..][..d].iter()).map(|it| it + (reach * noise.next()) as f32))
+    };
+    let centers = Vec::from_iter((0..k).flat_map(|_| near([0.0, 1e-3])));
+    let points = Vec::from_iter((0..n).flat_map(|_| near([0.0, 0.5])));
+    let rig = Rig::on(
+        Machine {
+            card: Card::H100,
+            ..Machine::scheduled(0)
+        },
+        Tuning::default(),
+    )?;
+    let values = rig.upload(&points)?;
+    let labels = KMeans::new(k)
+        .predict(Points::new(&values, d)?, &centers)?
+        .labels()?;
+    for (point, label) in points.chunks(d).zip(labels) {
+        let square = |sum: f32, (x, c): (&f32, &f32)| (x - c).mul_add(x - c, sum);
+        let distance = |it: &usize| {
+            point
+                .iter()
+                .zip(&centers[it * d..])
+                .fold(0.0, square)
+                .to_bits()
+        };
+        assert_eq!((0..k).min_by_key(distance), Some(label as usize));
     }
     Ok(())
 }
