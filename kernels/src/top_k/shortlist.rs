@@ -131,7 +131,7 @@ impl<K: Key> Board<K> {
 pub struct Parts {
     /// How many a row has.
     pub count: u32,
-    /// The items in each but the last: at least k, and at most 2^31.
+    /// The items in each but the last: at least k.
     pub len: u32,
 }
 
@@ -141,7 +141,7 @@ pub struct Parts {
 pub struct Shortlist<K> {
     /// The items, which are no wider than `K`.
     pub input: Column,
-    /// The items in one of the caller's rows.
+    /// The items in one of the caller's rows: at most 2^31.
     pub len: Length,
     /// If the input is an earlier launch's result, the positions that came with it.
     pub origins: Global<u64>,
@@ -179,6 +179,7 @@ impl<K: Key> Kernel for Shortlist<K> {
         let board = Board::<K>::new(&mut SharedArena::dynamic(), self.threads);
         let (row_start, part_start, len) = self.part_of_block();
         let items = self.input.between(row_start + part_start, self.input.len);
+        let part_start = part_start as u32;
         if thread::index() == 0 {
             board.listed.write(0, 0);
         }
@@ -227,9 +228,9 @@ impl<K: Key> Kernel for Shortlist<K> {
         if thread::index() < self.k.min(len) {
             let position = Rank::read(board.list, thread::index()).position;
             let place = u64::from(block::index()) * u64::from(self.k) + u64::from(thread::index());
-            let in_row = part_start + u64::from(position);
+            let in_row = u64::from(part_start + position);
             self.top.write(place, items.read(position.into()));
-            let origin = self.origins.get(row_start + in_row);
+            let origin = self.origins.get(self.start_of_winners() + in_row);
             self.positions.write(place, origin.unwrap_or(in_row));
         }
     }
@@ -252,8 +253,17 @@ impl<K: Key> Shortlist<K> {
         // Only the last part that has any items can have given fewer than k.
         let full = len.checked_div(each.into()).unwrap_or(0);
         let rest = (len - full * u64::from(each)) as u32;
-        let row_start = u64::from(block::index()) * u64::from(count * self.k);
-        (row_start, 0, full as u32 * self.k + rest.min(self.k))
+        (
+            self.start_of_winners(),
+            0,
+            full as u32 * self.k + rest.min(self.k),
+        )
+    }
+
+    /// Where this block's row starts in the earlier launch's result.
+    #[inline(always)]
+    fn start_of_winners(self) -> u64 {
+        u64::from(thread::settle(block::index())) * u64::from(self.parts.count * self.k)
     }
 
     /// That of one of this thread's items in a tile. The threads shift from one item to the next,
