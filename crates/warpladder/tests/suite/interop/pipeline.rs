@@ -1,9 +1,9 @@
-//! Reduce, scan and both sorts on one input, as a fixed sequence of calls that only enqueue.
+//! Reduce, scan, both sorts, a select and a segmented reduce on one input, as a fixed sequence of calls that only enqueue.
 
 use anyhow::Context;
 use warpladder::{
-    Buffer, ReduceOptions, ScanOptions, SegmentSortOptions, Segments, SortOptions, Stream, Tuning,
-    Variant, op,
+    Buffer, Keep, ReduceOptions, ScanOptions, SegmentSortOptions, Segments, SortOptions, Stream,
+    Tuning, Variant, op,
 };
 use warpladder_oracle::strategy::{Layout, Pattern, Recipe, Spacing};
 use warpladder_oracle::{self as oracle, Order, Prefix, gather, verify_bits};
@@ -11,6 +11,7 @@ use warpladder_oracle::{self as oracle, Order, Prefix, gather, verify_bits};
 use crate::harness::{Outcome, Sizes, settings};
 
 const SEGMENTS: usize = 200;
+const PIVOT: u32 = 1 << 31;
 
 pub struct Pipeline {
     stream: Stream,
@@ -22,6 +23,9 @@ pub struct Pipeline {
     sorted: Buffer<u32>,
     positions: Buffer<u32>,
     in_segments: Buffer<u32>,
+    kept: Buffer<u32>,
+    count: Buffer<u32>,
+    totals: Buffer<u32>,
 }
 
 impl Pipeline {
@@ -50,6 +54,9 @@ impl Pipeline {
             sorted: stream.zeros(len)?,
             positions: stream.zeros(len)?,
             in_segments: stream.zeros(len)?,
+            kept: stream.zeros(len)?,
+            count: stream.zeros(1)?,
+            totals: stream.zeros(SEGMENTS)?,
             stream,
         })
     }
@@ -83,9 +90,24 @@ impl Pipeline {
             &mut self.positions,
             SortOptions::new().variant(*variant),
         )?;
+        stream.fill_bytes(&mut self.kept, 0)?;
+        stream.select(
+            Keep::below(&*input, PIVOT),
+            &*input,
+            &mut self.kept,
+            &mut self.count,
+        )?;
+        let segments = Segments::csr(&self.offsets);
+        stream.reduce_segments(
+            op::Sum,
+            &*input,
+            segments,
+            &mut self.totals,
+            ReduceOptions::new(),
+        )?;
         stream.copy(&*input, &mut self.in_segments)?;
         let options = SegmentSortOptions::new().variant(*variant);
-        stream.sort_segments(&mut self.in_segments, Segments::csr(&self.offsets), options)
+        stream.sort_segments(&mut self.in_segments, segments, options)
     }
 
     /// Uploads new keys and offsets, has `run` enqueue the work in any way, and checks every result.
@@ -117,7 +139,17 @@ impl Pipeline {
         let order = oracle::argsort(&keys, Order::new());
         let order_in_segments =
             oracle::argsort_segments(&keys, &oracle::Segments::csr(&offsets, len)?, Order::new());
+        let mut kept = Vec::from_iter(keys.iter().copied().filter(|&key| key < PIVOT));
+        let count = kept.len() as u32;
+        kept.resize(len, 0);
+        let totals = offsets.windows(2).map(|ends| {
+            let segment = &keys[ends[0] as usize..ends[1] as usize];
+            segment.iter().copied().fold(0, u32::wrapping_add)
+        });
         let results = [
+            ("select", &self.kept, kept),
+            ("select's count", &self.count, vec![count]),
+            ("segmented reduce", &self.totals, totals.collect()),
             ("reduce", &self.sum, vec![scanned.total]),
             ("scan", &self.sums, scanned.values),
             ("sort", &self.sorted, gather(&keys, &order)),
