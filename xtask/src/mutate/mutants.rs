@@ -50,6 +50,11 @@ impl Loss {
             Self::WarpSync if is("bar.warp.sync") => Some(String::new()),
             Self::Fence if is("fence.") || is("membar.") => Some(String::new()),
             _ if is("fence.") => None,
+            // An `mbarrier` acquires and releases unless it says otherwise.
+            Self::Acquire if line.contains("mbarrier.") => {
+                weaken("try_wait.parity.", "try_wait.parity.relaxed.cta.")
+            }
+            Self::Release if is("mbarrier.arrive.") => weaken(".shared.", ".relaxed.cta.shared."),
             Self::Acquire => weaken(".acq_rel.", ".release.").or(weaken(".acquire.", ".relaxed.")),
             Self::Release => weaken(".acq_rel.", ".acquire.").or(weaken(".release.", ".relaxed.")),
             _ => None,
@@ -104,9 +109,11 @@ fn find_in<'a>(ptx: &'a str, mutants: &mut Mutants<'a>) -> Result<()> {
             .into_iter()
             .filter(|loss| loss.apply(line).is_some());
         let mut losses = losses.peekable();
-        let orders_memory = ["bar.", "barrier.", "fence."]
-            .iter()
-            .any(|it| line.contains(it));
+        // `wgmma.fence` orders registers.
+        let orders_memory = (["bar.", "barrier.", "fence."].iter()).any(|it| line.contains(it))
+            && !["mbarrier.init.", "wgmma.fence."]
+                .iter()
+                .any(|it| line.starts_with(it));
         anyhow::ensure!(
             !orders_memory || losses.peek().is_some() || line.starts_with("//"),
             "no mutation is known for `{line}`"
@@ -216,6 +223,14 @@ mod tests {
         assert_eq!(
             mutants("bar.red.or.pred %p2, 0, %p1;"),
             ["mov.pred %p2, %p1;"]
+        );
+        assert_eq!(
+            mutants("mbarrier.arrive.shared.b64 _,[r1];"),
+            ["mbarrier.arrive.relaxed.cta.shared.b64 _,[r1];"]
+        );
+        assert_eq!(
+            mutants("mbarrier.try_wait.parity.shared.b64"),
+            ["mbarrier.try_wait.parity.relaxed.cta.shared.b64"]
         );
         assert!(mutants("ld.relaxed.gpu.u32;").is_empty());
         assert!(find([&"bar.arrive 1, 64;".to_owned()]).is_err());

@@ -5,6 +5,7 @@ use warpladder_device::{Global, GlobalMut, Kernel, grid, warp};
 
 use super::leaders::Podium;
 use super::minima::cross;
+use super::pack::MIN_SLACK;
 use super::rounded::{Rounded, TILE};
 use crate::kmeans::{Labels, List};
 
@@ -119,14 +120,19 @@ impl Decide {
         let is_beaten = |score: f32, of_best: f32| score - best > 2.0 * (slack + of_best);
         let is_sure = is_beaten(second.min(podium.rest), of_center(label));
         let is_in_doubt = is_point && !is_sure;
-        // Where two scores tie, the best may be any of the cross.
+        // Where two scores differ only by their tags, the best may be any of the cross.
+        let is_tie = second - best <= best.abs() * 32.0 * f32::EPSILON + MIN_SLACK;
         let of_cross = || {
             cross(label, rival)
                 .map(of_center)
                 .into_iter()
                 .fold(0.0, f32::max)
         };
-        let is_duel = is_in_doubt && is_beaten(podium.rest, of_cross());
+        let is_duel = is_in_doubt
+            && is_beaten(
+                podium.rest,
+                if is_tie { of_cross() } else { of_center(label) },
+            );
         let is_open = is_in_doubt && !is_duel;
 
         (self.duels).push_by_warp(is_duel.then_some([point, label, rival]));

@@ -87,7 +87,7 @@ fn warpgroups_screen_rows_of_any_length() -> Outcome {
         (9, 192, 513),
         (9, 260, 257),
     ] {
-        let values = blobs::<f32>(k + if is_large { 50 * n } else { n }, d, k, 1);
+        let values = blobs::<f32>(k + if is_large { 30_000_000 / (k * d) } else { n }, d, k, 1);
         let (centers, points) = values.split_at(k * d);
         let kernels = check_by(Card::H100, Tuning::default(), d, points, centers)?;
         let ran = kernels.iter().any(|name| name.contains("warpgroups"));
