@@ -21,14 +21,14 @@ fn check(result: sys::CUresult) -> Outcome {
     Ok(())
 }
 
-struct Graph {
+pub struct Graph {
     executable: sys::CUgraphExec,
     stream: sys::CUstream,
 }
 
 impl Graph {
     /// Captures in the strictest mode, in which any wait or allocation is an error.
-    fn capture<R>(stream: &Stream, calls: impl FnOnce() -> R) -> Outcome<(Self, R)> {
+    pub fn capture<R>(stream: &Stream, calls: impl FnOnce() -> R) -> Outcome<(Self, R)> {
         let stream = stream.raw_handle().context("a GPU has handles")?.cast();
         let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the stream is alive, the driver writes one handle at a time, and the graph is
@@ -50,7 +50,7 @@ impl Graph {
         }
     }
 
-    fn replay(&self) -> Outcome {
+    pub fn replay(&self) -> Outcome {
         // SAFETY: each test keeps the stream, its scratch and the captured buffers until it ends.
         check(unsafe { sys::cuGraphLaunch(self.executable, self.stream) })
     }

@@ -1,5 +1,7 @@
 //! The caller's own memory, scratch, streams and CUDA graphs.
 
+#[cfg(feature = "cust")]
+mod captured_chain;
 #[cfg(feature = "cudarc")]
 mod cudarc_types;
 #[cfg(feature = "cust")]
