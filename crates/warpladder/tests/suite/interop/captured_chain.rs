@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use warpladder::{
-    Counted, Keep, KeyOptions, ScanOptions, SearchOptions, Segments, SortOptions, TopKOptions, op,
+    Counted, Keep, KeyOptions, ScanOptions, SearchOptions, Segments, TopKOptions, op,
 };
 
 use super::graphs::Graph;
@@ -31,7 +31,7 @@ fn a_captured_chain_of_counts_replays_on_new_data() -> Outcome {
         let mut calls = || {
             let keep = Keep::below(&input, VALUES as u32);
             stream.partition(keep, &input, &mut kept, &mut rest, &mut count)?;
-            stream.sort(Counted::new(&mut kept, &count), SortOptions::new())?;
+            stream.sort(Counted::new(&mut kept, &count))?;
             let (sorted, by) = (|| Counted::new(&kept, &count), KeyOptions::new);
             stream.histogram(sorted(), &mut bins)?;
             stream.run_lengths(sorted(), &mut unique, &mut lengths, &mut runs, by())?;
