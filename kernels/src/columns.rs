@@ -1,8 +1,7 @@
 //! Keys with their values, and the buffers that they move between.
 
-use warpladder_device::{GlobalMut, Item, Shared, SharedArena, block, thread};
+use warpladder_device::{GlobalMut, Item, Shared, SharedArena};
 
-use crate::block::rows::for_each_held;
 use crate::key::Key;
 use crate::order::Order;
 
@@ -41,24 +40,15 @@ impl<K: Key, V: Item> Columns<K, V> {
         self.keys.write(index, order.decode(key));
         self.values.write(index, value);
     }
+}
 
-    /// Has a block copy all the pairs, fewer than 2^32.
-    #[inline(always)]
-    pub fn copy_by_block(self, to: Self) {
-        const ROWS: usize = 8;
-        let (mut first, len) = (thread::index_afresh(), self.keys.len() as u32);
-        while first < len {
-            let at = |row: usize| first + row as u32 * block::size();
-            let mut pairs = [(K::ZERO, V::zeroed()); ROWS];
-            for_each_held::<ROWS>(
-                |row| at(row) < len,
-                |row| pairs[row] = self.read(at(row).into(), Order::PLAIN),
-            );
-            for_each_held::<ROWS>(
-                |row| at(row) < len,
-                |row| to.write(at(row).into(), Order::PLAIN, pairs[row]),
-            );
-            first = at(ROWS);
+impl<K: Item, V: Item> Columns<K, V> {
+    /// The same memory as other types of the same sizes. Values that have no bytes become none.
+    pub fn cast<L: Item, W: Item>(self) -> Columns<L, W> {
+        let values = self.values.len() * size_of::<V>().min(1) as u64;
+        Columns {
+            keys: self.keys.cast(),
+            values: GlobalMut::new(self.values.address_of(0), values),
         }
     }
 
@@ -169,17 +159,10 @@ impl<K: Key, V: Item> Buffers<K, V> {
 
     /// The same, as a kernel for values of type `W` takes them. That is `V`, unless there are none.
     pub fn with_values<W: Item>(self) -> Buffers<K, W> {
-        let cast = |Columns { keys, values }: Columns<K, V>| Columns {
-            keys,
-            values: GlobalMut::new(
-                values.address_of(0),
-                values.len() * size_of::<V>().min(1) as u64,
-            ),
-        };
         Buffers {
-            input: cast(self.input),
-            output: cast(self.output),
-            spare: cast(self.spare),
+            input: self.input.cast(),
+            output: self.output.cast(),
+            spare: self.spare.cast(),
         }
     }
 

@@ -172,3 +172,15 @@ pub fn places_that_differ<K: Key>(difference: K) -> u32 {
     });
     places
 }
+
+impl<K: Key> Digit<K> {
+    /// Its value in several keys, which share one test of whether any keys tie.
+    #[inline(always)]
+    pub fn of_each<const N: usize>(self, keys: [K; N]) -> [u32; N] {
+        if K::BITS > 8 && self.ties.nans != K::ZERO {
+            return keys.map(|key| warpladder_device::thread::settle(self.of(key)));
+        }
+        let ties = Ties::NONE;
+        keys.map(|key| Self { ties, ..self }.of(key))
+    }
+}

@@ -201,6 +201,7 @@ fn sort(device: &Device, variant: &str) -> Result<()> {
     // By itself the library takes this path only for millions of keys.
     device.set_tuning(Tuning {
         by_ranks_up_to_len: [0; 2],
+        narrow_by_onesweep_up_to_len: [0; 2],
         block_sort_up_to_len: 1,
         one_level_up_to_len: 0,
         ..Tuning::default()

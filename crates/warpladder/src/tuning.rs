@@ -24,10 +24,10 @@ pub struct Tuning {
     pub warp_sort_up_to_len: [u32; 2],
     /// A whole array of up to this many items is merged by ranks: with keys of 32 bits, and of 64.
     pub by_ranks_up_to_len: [u32; 2],
+    /// Where one merge cannot take all its runs, each takes this many.
+    pub runs_in_merge: u32,
     /// One block sorts a segment of up to this many, if it has room.
     pub block_sort_up_to_len: u64,
-    /// From this many up, a segment of lone 32-bit keys gets half the threads.
-    pub tall_block_from_len: u32,
     /// The sample sort takes up to this many items in one level, if it has parts enough.
     pub one_level_up_to_len: u64,
     /// From this many lone keys up, the counting sort is tried first.
@@ -39,8 +39,8 @@ pub struct Tuning {
     pub onesweep_standby_over_len: u64,
     /// It then gets a whole array of up to this many uneven 32-bit keys.
     pub uneven_by_onesweep_up_to_len: u64,
-    /// A whole array of up to this many pairs with 32-bit keys goes to onesweep, unless it is merged.
-    pub narrow_pairs_by_onesweep_up_to_len: u64,
+    /// So do this many 32-bit keys that are not merged, whatever they are: without values, and with.
+    pub narrow_by_onesweep_up_to_len: [u64; 2],
     /// The keys that the sample sort aims to have in a bucket, of lone 32-bit keys and of others,
     pub bucket_len: [u32; 2],
     /// and the fewest, for an array that is too short to fill the device.
@@ -57,6 +57,8 @@ pub struct Tuning {
     pub samples_per_group: u32,
     /// and for each part of the last level.
     pub samples_per_part: u32,
+    /// Half as many will do where a block has room for this many parts of the average length.
+    pub roomy_from_parts: u32,
     /// Chooses which keys are sampled. Without one, each process that has a GPU draws its own.
     pub sample_seed: Option<u32>,
     /// Onesweep's tile, cut down to fit the registers and the card.
@@ -135,15 +137,15 @@ impl Default for Tuning {
             warp_sort_up_to_len: [256, 512],
             // On an H200, for 2^17 edges with values, by ranks: 0.075; for 150,000 by sample sort: 0.065.
             by_ranks_up_to_len: [1 << 17, 3 << 15],
+            runs_in_merge: 8,
             // For segsort-16k, 16,384: 0.595, 32,768: 0.431. No block holds more.
             block_sort_up_to_len: 32768,
-            tall_block_from_len: 2048,
             // For 2^22 even keys one level would be quicker, but skewed ones then overfill their
             // buckets: 0.192 on an H200, against CUB's 0.157.
             one_level_up_to_len: 1 << 21,
             // On an H200, sample sort took 0.098 for 2^20 Zipf ids and 0.252 for 2^22. CUB took 0.074
-            // and 0.180.
-            narrow_pairs_by_onesweep_up_to_len: 1 << 23,
+            // and 0.180. Without values, it took 0.066 on an H100 for 2^18 skewed keys, and CUB 0.057.
+            narrow_by_onesweep_up_to_len: [1 << 19, 1 << 23],
             // For 2^23 keys below 65,536, counted: 0.120, partitioned: 0.153.
             counting_from_len: 1 << 23,
             // On an H200, blocks took 1.60 for 512 buckets of 2^17 keys.
@@ -166,6 +168,8 @@ impl Default for Tuning {
             most_parts: 512,
             samples_per_group: 32,
             samples_per_part: 8,
+            // On an H200, for 2^20 skewed keys, 8 samples a part: 0.082, 4: 0.079.
+            roomy_from_parts: 8,
             sample_seed: None,
             // For pairs, 384 x 32: 9.78, 768 x 24: 8.25, 768 x 32: 8.10.
             onesweep_shape: Shape {
@@ -276,6 +280,10 @@ impl Tuning {
                 "powers of two up to 512 for a warp's segments, from 16, and for the parts, from 4",
             ),
             (
+                is_power(self.runs_in_merge, 2..=32),
+                "a merge of 2 to 32 runs, a power of two",
+            ),
+            (
                 self.block_sort_up_to_len > 0 && self.block_radix_up_to_len >= 512,
                 "a block to sort at least one item, and to radix sort at least 512",
             ),
@@ -286,6 +294,7 @@ impl Tuning {
                     self.smallest_bucket_len,
                     self.samples_per_group,
                     self.samples_per_part,
+                    self.roomy_from_parts,
                 ]
                 .iter()
                 .all(|&it| it > 0),

@@ -4,27 +4,20 @@ use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, Item, Shared, SharedArena, block, thread};
 
-use super::rows::{Column, Rows};
+use super::rows::{Column, Rows, by_group};
 use crate::columns::{Columns, Stage};
 use crate::key::Key;
 use crate::order::{DIGIT_BITS, Digit, Order, RADIX};
 
-/// How a tile's keys with one value of the digit lie, once it is sorted. Thread `d` gets value `d`'s.
-#[derive(Clone, Copy)]
-pub struct DigitRun {
-    /// The place of the first.
-    pub start: u32,
-    /// How many there are, padding included.
-    pub count: u32,
-}
-
 /// The shared memory in which a block of at least [`RADIX`] threads sorts a tile by a digit:
-/// [`count`](Self::count), [`scatter`](Self::scatter), a barrier, then [`store`](Self::store).
+/// [`count`](Self::count) and [`scatter`](Self::scatter), or all of a [`pass`](Self::pass).
 #[derive(Clone, Copy)]
 pub struct DigitSorter<K, V> {
     /// For each warp and digit value: first its count, and then the place of its next key.
     cursors: Shared<u32>,
     slots: Shared<u32>,
+    /// What to add to a key's place in the sorted tile, for each digit value.
+    shifts: Shared<u64>,
     /// The sorted tile.
     pub stage: Stage<K, V>,
 }
@@ -33,9 +26,9 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
     /// Room for tiles of up to `len` pairs, in a block of `threads`.
     #[inline(always)]
     pub fn new(arena: &mut SharedArena, threads: u32, len: u32) -> Self {
-        let slots = arena.take(LANES);
         Self {
-            slots,
+            slots: arena.take(LANES),
+            shifts: arena.take(RADIX),
             cursors: arena.take(threads / LANES * RADIX),
             stage: Stage::new(arena, len),
         }
@@ -47,7 +40,8 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
     }
 
     /// Counts the tile's keys by digit, and sets every warp's cursors. Thread `d` hands the count
-    /// of value `d` to `announce` as soon as it is known.
+    /// of value `d` to `announce` as soon as it is known. It returns where that value's keys start in
+    /// the sorted tile, and that count, padding included.
     #[inline(always)]
     pub fn count(
         self,
@@ -55,16 +49,17 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
         keys: &Column<K>,
         digit: Digit<K>,
         announce: impl FnOnce(u32),
-    ) -> DigitRun {
+    ) -> [u32; 2] {
         let own = self.own_cursors();
         for part in 0..RADIX / (4 * LANES) {
             own.write_vector((part * LANES + warp::lane()) * 4, &[0; 4]);
         }
         warp::sync();
-        rows.for_each(|row| own.atomic_add(digit.of(keys[row]), 1));
+        let mut digit_in = by_group(|row| keys[row], |keys| digit.of_each(keys));
+        rows.for_each(|row| own.atomic_add(digit_in(row), 1));
         block::sync();
 
-        let d = thread::index();
+        let d = thread::index_afresh();
         let mut count = 0;
         if d < RADIX {
             self.for_each_warp(d, |_, of_warp| count += of_warp);
@@ -79,7 +74,7 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
             });
         }
         block::sync();
-        DigitRun { start, count }
+        [start, count]
     }
 
     /// Visits each warp's cursor and count for a digit value, four loads at a time.
@@ -108,28 +103,33 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
         mut value_in: impl FnMut(usize) -> V,
     ) {
         let own = self.own_cursors();
+        let mut digit_in = by_group(|row| keys[row], |keys| digit.of_each(keys));
         rows.for_each(|row| {
-            let (value, bin) = (value_in(row), digit.of(keys[row]));
-            let peers = warp::match_bits::<DIGIT_BITS>(bin);
-            let place = own.read(bin) + (peers & warp::lanes_below()).count_ones();
-            warp::sync();
-            if peers >> warp::lane() == 1 {
-                own.write(bin, place + 1);
-            }
-            warp::sync();
+            let (value, bin) = (value_in(row), digit_in(row));
+            let place = take_place(own, bin, warp::match_bits::<DIGIT_BITS>(bin));
             self.stage.write(place, (keys[row], value));
         });
     }
 
-    /// A [`scatter`](Self::scatter) that loads each value a few rows before it is needed. So the
-    /// values take few registers, and a tile can be as large as one of keys alone.
+    /// Sorts the tile whose `keys` are held, up to the last barrier before [`store`](Self::store).
+    /// Thread `d` gives `destination` its count, and learns where the first key of value `d` goes.
     #[inline(always)]
-    pub fn scatter_with(self, rows: Rows, keys: &Column<K>, digit: Digit<K>, values: Global<V>) {
-        let is_widest = size_of::<K>() + size_of::<V>() == 16;
-        let ahead = if is_widest {
+    pub fn pass(
+        self,
+        rows: Rows,
+        (keys, values): (&Column<K>, Global<V>),
+        digit: Digit<K>,
+        announce: impl FnOnce(u32),
+        destination: impl FnOnce(u32) -> u64,
+    ) {
+        let [start, count] = self.count(rows, keys, digit, announce);
+
+        // Each value is loaded a few rows before it is needed. So the values take few registers, and a
+        // tile can be as large as one of keys alone.
+        let ahead = if size_of::<K>() + size_of::<V>() == 16 {
             2
         } else {
-            32 / size_of::<V>().max(4)
+            4
         };
         let mut loaded = [V::zeroed(); _];
         for row in 0..ahead {
@@ -139,16 +139,42 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
             rows.load_row(values, row + ahead, &mut loaded);
             loaded[row]
         });
+
+        if thread::index() < RADIX {
+            let shift = destination(count).wrapping_sub(start.into());
+            self.shifts.write(thread::index_afresh(), shift);
+        }
+        block::sync();
     }
 
-    /// Stores each pair of the sorted tile at `shift(key)` plus its place in the tile.
+    /// Stores each pair of a pass where its `digit` belongs.
     #[inline(always)]
-    pub fn store(self, rows: Rows, to: Columns<K, V>, order: Order<K>, shift: impl Fn(K) -> u64) {
+    pub fn store(self, rows: Rows, to: Columns<K, V>, order: Order<K>, digit: Digit<K>) {
+        let own = self.stage.skip(rows.first());
+        let mut key_in = by_group(
+            |row| own.keys.read(row as u32 * LANES),
+            |keys| {
+                let digits = digit.of_each(keys);
+                core::array::from_fn(|k| (keys[k], digits[k]))
+            },
+        );
         rows.for_each_held(|row| {
-            let offset = row as u32 * LANES;
-            let pair = self.stage.skip(rows.first()).read(offset);
-            to.part(shift(pair.0) + u64::from(rows.first()), 0)
-                .write(offset.into(), order, pair);
+            let (offset, (key, bin)) = (row as u32 * LANES, key_in(row));
+            to.part(self.shifts.read(bin) + u64::from(rows.first()), 0)
+                .write(offset.into(), order, (key, own.values.read(offset)));
         });
     }
+}
+
+/// Has a warp give each lane the next place at its `cursor`. `peers` are the lanes that share that, and
+/// they take their places in order.
+#[inline(always)]
+pub fn take_place(cursors: Shared<u32>, cursor: u32, peers: u32) -> u32 {
+    let place = cursors.read(cursor) + (peers & warp::lanes_below()).count_ones();
+    warp::sync();
+    if peers >> warp::lane() == 1 {
+        cursors.write(cursor, place + 1);
+    }
+    warp::sync();
+    place
 }

@@ -1,6 +1,7 @@
 //! A tile of keys in a block's registers.
 
-use warpladder_device::warp::{self, LANES};
+use bytemuck::Zeroable;
+use warpladder_device::warp::LANES;
 use warpladder_device::{Global, GlobalMut, Item, Shared, block, thread};
 
 use crate::key::Key;
@@ -52,26 +53,18 @@ impl Rows {
     /// Just enough rows for `len` items, which must fit in `most`.
     #[inline(always)]
     pub fn new(len: u32, most: u32) -> Self {
-        let (used, t) = (
-            len.div_ceil(block::size() * ROW_GROUP) * ROW_GROUP,
-            thread::index_afresh(),
-        );
+        let used = len.div_ceil(block::size() * ROW_GROUP) * ROW_GROUP;
         Self {
             most,
-            used,
-            len,
-            first: t / LANES * used * LANES + t % LANES,
+            ..Self::all(len, used)
         }
     }
 
     /// The same, but the last warps leave out the groups of rows that are all padding.
     #[inline(always)]
     pub fn trimmed(self) -> Self {
-        let needed = self.in_warp().div_ceil(LANES * ROW_GROUP) * ROW_GROUP;
-        Self {
-            used: needed,
-            ..self
-        }
+        let used = self.in_warp().div_ceil(LANES * ROW_GROUP) * ROW_GROUP;
+        Self { used, ..self }
     }
 
     /// The same, hidden from the compiler. It would keep each row's place, and whether it is held, in a
@@ -151,7 +144,7 @@ impl Rows {
         let rows = self.afresh();
         rows.for_each_group(|first_row, is_full| {
             let holds = |k: usize| is_full || rows.holds(first_row + k);
-            for_each_held::<{ ROW_GROUP as usize }>(holds, |k| visit(first_row + k));
+            for_each_in_group(holds, |k| visit(first_row + k));
         });
     }
 
@@ -218,60 +211,46 @@ impl Rows {
         rows.for_each_group(|first_row, is_full| {
             let holds = |k: usize| is_full || rows.holds(first_row + k);
             let mut places = [0; ROW_GROUP as usize];
-            for_each_held::<{ ROW_GROUP as usize }>(holds, |k| places[k] = place(first_row + k));
-            for_each_held::<{ ROW_GROUP as usize }>(holds, |k| {
-                tile.write(places[k], column[first_row + k])
-            });
+            for_each_in_group(holds, |k| places[k] = place(first_row + k));
+            for_each_in_group(holds, |k| tile.write(places[k], column[first_row + k]));
         });
-    }
-
-    /// Takes this thread's items from a tile in shared memory.
-    #[inline(always)]
-    pub fn gather<T: Item>(self, tile: Shared<T>, column: &mut Column<T>) {
-        self.for_each(|row| column[row] = tile.skip(self.first()).read(row as u32 * LANES));
     }
 }
 
-/// Visits the rows in which this thread holds a key. Unlike `filter`, this loop unrolls.
+/// Gives each row, in order, its result of `finish`, which takes a group of rows at once. So their
+/// loads overlap, and they share its branches.
 #[inline(always)]
-pub fn for_each_held<const ROWS: usize>(
-    holds: impl Fn(usize) -> bool,
-    mut visit: impl FnMut(usize),
-) {
-    for row in 0..ROWS {
+pub fn by_group<T, U: Zeroable + Copy>(
+    item_in: impl Fn(usize) -> T,
+    finish: impl Fn([T; ROW_GROUP as usize]) -> [U; ROW_GROUP as usize],
+) -> impl FnMut(usize) -> U {
+    let mut group = [U::zeroed(); _];
+    move |row| {
+        if row.is_multiple_of(group.len()) {
+            group = finish(core::array::from_fn(|k| item_in(row + k)));
+        }
+        group[row % group.len()]
+    }
+}
+
+/// Visits the rows of a group in which this thread holds a key. Unlike `filter`, this loop unrolls.
+#[inline(always)]
+fn for_each_in_group(holds: impl Fn(usize) -> bool, mut visit: impl FnMut(usize)) {
+    for row in 0..ROW_GROUP as usize {
         if holds(row) {
             visit(row);
         }
     }
 }
 
-/// Has a block visit each of fewer than 2^32 `keys` once, with many loads in flight.
+/// Has a block visit each of the `keys` once, with many loads in flight.
 #[inline(always)]
-pub fn for_each_key<K: Key>(keys: Global<K>, mut visit: impl FnMut(K)) {
-    const ROWS: usize = 16;
-    const PER_WARP: u32 = ROWS as u32 * LANES;
-    let per_block = u64::from(block::size()) * ROWS as u64;
-
-    let mut rest = keys;
-    while rest.len() >= per_block {
-        let mine = rest.skip((warp::index() * PER_WARP + warp::lane()).into());
-        let mut batch = [K::ZERO; ROWS];
-        for (row, bits) in batch.iter_mut().enumerate() {
-            *bits = mine.read(row as u64 * u64::from(LANES));
-        }
-        for &bits in &batch {
-            visit(bits);
-        }
-        rest = rest.skip(per_block);
-    }
-
-    let (mut i, len) = (thread::index(), rest.len() as u32);
-    while i < len {
-        const FEW: usize = 4;
-        let at = |k: usize| i + k as u32 * block::size();
-        let mut batch = [K::ZERO; FEW];
-        for_each_held::<FEW>(|k| at(k) < len, |k| batch[k] = rest.read(at(k).into()));
-        for_each_held::<FEW>(|k| at(k) < len, |k| visit(batch[k]));
-        i += FEW as u32 * block::size();
+pub fn for_each_key<K: Key>(mut keys: Global<K>, mut visit: impl FnMut(K)) {
+    const ROWS: u32 = 16;
+    while !keys.is_empty() {
+        let rows = Rows::all(keys.len().min((block::size() * ROWS).into()) as u32, ROWS);
+        let held = rows.load(keys, K::ZERO);
+        rows.for_each_held(|row| visit(held[row]));
+        keys = keys.skip(rows.len().into());
     }
 }

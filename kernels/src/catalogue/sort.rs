@@ -6,9 +6,7 @@ use crate::columns::NoValue;
 use crate::key;
 use crate::partition::PartitionTiles;
 use crate::segsort::{self, binning};
-use crate::sort::{
-    block_radix, by_ranks, counting, moves, naive, one_block, onesweep, sample_sort, shared,
-};
+use crate::sort::{block_radix, by_ranks, counting, naive, onesweep, sample_sort, shared};
 
 axis! {
     /// The bits of a key of any width.
@@ -27,8 +25,6 @@ axis! {
 
 families! {
     chained: true;
-    "sort_number": moves::Number<K> where K: Key;
-    "sort_copy": moves::CopyPairs<K, V> where K: Key, V: Value;
     "sort_naive_mark": naive::Mark<K> where K: Key;
     "sort_naive_split": naive::Split<K, V> where K: Key, V: Value;
     "sort_shared_count": shared::CountDigits<K> where K: Key;
@@ -39,8 +35,6 @@ families! {
     "sort_tuned_pass": onesweep::Pass<K, V> where K: AnyKey, V: Value;
     "sort_tuned_runs": by_ranks::SortRuns<K, V> where K: Key, V: Value;
     "sort_tuned_merge": by_ranks::MergeRuns<K, V> where K: Key, V: Value;
-    "sort_tuned_block": one_block::BlockSort<K, V> where K: Key, V: Value;
-    "sort_tuned_block_tall_k32": one_block::BlockSort<u32, NoValue, 32>;
     "sort_tuned_splitters": sample_sort::ChooseSplitters<K> where K: Key;
     "sort_tuned_partition": PartitionTiles<K, V> where K: Key, V: Value;
     "sort_tuned_list": sample_sort::ListBuckets;

@@ -12,7 +12,7 @@ mod sweep;
 pub use batches::{BATCH, Share};
 pub use first_bad::FirstBad;
 pub use length::{CheckCount, CountTiles, Length, tiles};
-pub use queue::{Pipeline, Queue, Turn};
+pub use queue::{Pipeline, Queue};
 pub use report::{Fault, Report};
 pub use segments::{Offsets, Picks, Segment, Segments};
 pub use sweep::{Sweep, Tile};

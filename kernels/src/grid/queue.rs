@@ -64,39 +64,6 @@ impl<T: Item> Queue<T> {
     pub fn get(self, place: u32) -> T {
         self.items.read(place.into())
     }
-
-    /// Has the grid take the items in order, so that those in hand are neighbours in the cache.
-    /// `visit` starts after a barrier, and must call [`Turn::fetch_next`].
-    #[inline(always)]
-    pub fn for_each(self, pipeline: Pipeline<T>, mut visit: impl FnMut(Turn<T>)) {
-        if block::index() >= self.count() {
-            return;
-        }
-        let turn = Turn {
-            queue: self,
-            pipeline,
-        };
-        if is_fetcher() {
-            // A block's first two items take no ticket.
-            let second = grid::blocks() + block::index();
-            turn.fetch([block::index(), second, self.count(), 2 * grid::blocks()]);
-        }
-        loop {
-            let mut is_over = false;
-            if is_fetcher() {
-                let [next, _, count, _] = pipeline.places.read(0);
-                is_over = next >= count;
-                pipeline
-                    .items
-                    .write(0, pipeline.items.read(thread::settle(1)));
-            }
-            if block::sync_any(is_over) {
-                return;
-            }
-            visit(turn);
-            block::sync();
-        }
-    }
 }
 
 /// One thread keeps two steps ahead, so that the others wait for neither a ticket nor an item.
@@ -123,41 +90,63 @@ impl<T: Item> Pipeline<T> {
             places: arena.take(1),
         }
     }
-}
 
-/// A block's time with one item.
-#[derive(Clone, Copy)]
-pub struct Turn<T> {
-    queue: Queue<T>,
-    pipeline: Pipeline<T>,
-}
+    /// Has the grid take `count` items in order, so that those in hand are neighbours in the cache.
+    /// `visit` starts after a barrier, and must call [`fetch_next`](Self::fetch_next).
+    #[inline(always)]
+    pub fn for_each(self, count: u32, get: impl Fn(u32) -> T, mut visit: impl FnMut()) {
+        if block::index() >= count {
+            return;
+        }
+        if is_fetcher() {
+            // A block's first two items take no ticket.
+            let (own, blocks) = (block::index(), grid::blocks());
+            self.hold(get(own), [own, own + blocks, count, 2 * blocks]);
+        }
+        loop {
+            let mut is_over = false;
+            if is_fetcher() {
+                let [next, _, count, _] = self.places.read(0);
+                is_over = next >= count;
+                self.items.write(0, self.next_item());
+            }
+            if block::sync_any(is_over) {
+                return;
+            }
+            visit();
+            block::sync();
+        }
+    }
 
-impl<T: Item> Turn<T> {
-    /// The item.
+    /// The item in hand.
     #[inline(always)]
     pub fn item(self) -> T {
-        self.pipeline.items.read(0)
+        self.items.read(0)
     }
 
-    /// It takes a trip to memory, so it is best called while the others wait for memory too.
+    /// The one after, or zeros. A barrier must lie between its fetch and this.
     #[inline(always)]
-    pub fn fetch_next(self) {
+    pub fn next_item(self) -> T {
+        self.items.read(thread::settle(1))
+    }
+
+    /// Draws one of `queue`'s tickets. That takes a trip to memory, so it is best called while the
+    /// others wait for memory too.
+    #[inline(always)]
+    pub fn fetch_next(self, queue: Queue<T>, get: impl Fn(u32) -> T) {
         if is_fetcher() {
-            let [_, next, count, first] = self.pipeline.places.read(0);
-            let ticket = self.queue.words.fetch_add(thread::settle(TICKETS), 1) as u32;
-            self.fetch([next, first + ticket, count, first]);
+            let [_, next, count, first] = self.places.read(0);
+            let item = if next < count { get(next) } else { T::zeroed() };
+            let after = first + queue.words.fetch_add(thread::settle(TICKETS), 1) as u32;
+            self.hold(item, [next, after, count, first]);
         }
     }
 
     #[inline(always)]
-    fn fetch(self, places @ [next, _, count, _]: [u32; 4]) {
-        let mut item = T::zeroed();
-        if next < count {
-            item = self.queue.get(next);
-        }
+    fn hold(self, item: T, places: [u32; 4]) {
         // Or the compiler would keep these addresses in registers for the loop.
         let [zero, one] = thread::settle([0, 1]);
-        self.pipeline.items.write(one, item);
-        self.pipeline.places.write(zero, places);
+        self.items.write(one, item);
+        self.places.write(zero, places);
     }
 }

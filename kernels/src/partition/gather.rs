@@ -2,7 +2,7 @@
 
 use warpladder_device::op::Sum;
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, Item, Shared, SharedArena, block, thread};
+use warpladder_device::{Global, GlobalMut, Item, Shared, SharedArena, block, thread};
 
 use super::slices::Slices;
 use crate::block::rows::{Column, ROW_GROUP, Rows};
@@ -40,17 +40,22 @@ impl Gatherer {
         }
     }
 
-    /// Loads this thread's items of `slices`, which are in `items`. It has barriers.
+    /// Loads this thread's items of `slices`, which are in `items`. It has barriers, unless they lie
+    /// in a row.
     #[inline(always)]
     pub fn gather<T: Item>(
         self,
         rows: Rows,
         slices: Slices,
         edges: Global<u16>,
-        items: Global<T>,
+        items: GlobalMut<T>,
     ) -> Column<T> {
+        let items = items.read_only().skip(slices.start);
+        if slices.count == 0 {
+            return rows.load(items, T::zeroed());
+        }
         self.locate(slices, edges);
-        self.load(rows, items.skip(slices.start))
+        self.load(rows, items)
     }
 
     /// Marks where the slices start, a thread for each slice.

@@ -2,10 +2,11 @@
 
 use core::ops::Range;
 
+use bytemuck::Zeroable;
 use warpladder_device::GlobalMut;
 
 use super::{Classifier, Slices};
-use crate::grid::Queue;
+use crate::grid::{Picks, Queue};
 
 /// Some keys for one block to move.
 #[repr(C, align(16))]
@@ -22,6 +23,16 @@ pub struct Job {
 }
 
 impl Job {
+    /// The job of sorting segment `number` of those that are picked.
+    #[inline(always)]
+    pub fn of_segment(picks: Picks, number: u32) -> Self {
+        let (places, mut job) = (picks.places(), Self::zeroed());
+        let segment = picks.segment_or_empty(places.start + u64::from(number), places.end);
+        (job.from.start, job.from.len, job.to) =
+            (segment.begin, segment.items() as u32, segment.begin);
+        job
+    }
+
     /// The job for stride `number`, whose keys begin `rest`.
     #[inline(always)]
     pub fn stride(self, number: u32, stride: u32, rest: Slices) -> Self {

@@ -25,20 +25,6 @@ pub struct Slices {
 }
 
 impl Slices {
-    /// Keys that lie in a row.
-    #[inline(always)]
-    pub fn contiguous(start: u64, len: u32) -> Self {
-        Self {
-            start,
-            len,
-            count: 0,
-            skipped: 0,
-            begins: 0,
-            ends: 0,
-            tile_len: 0,
-        }
-    }
-
     /// Where slice `number` begins and ends, counted from `start`. Past the last it is empty.
     #[inline(always)]
     pub fn get(self, number: u32, edges: Global<u16>) -> [u32; 2] {
@@ -90,18 +76,17 @@ impl Walker {
         }
     }
 
-    /// Has the block divide all of a part into strides, and visit the first `count` once each. `visit`
-    /// gets the stride's number, and the keys from its `offset` on, with the length left to set.
+    /// Has the block visit `count` ascending places in a part, once each. `visit` gets the number of the
+    /// place, and the keys from there on, with the length left to set.
     #[inline(always)]
-    pub fn for_each_stride(
+    pub fn for_each_place(
         self,
         slices: Slices,
         edges: Global<u16>,
-        [stride, count]: [u32; 2],
-        offset: impl Fn(u32) -> u32,
+        count: u32,
+        place: impl Fn(u32) -> u32,
         visit: impl Fn(u32, Slices),
     ) {
-        let place = |number: u32| number * stride + offset(number);
         if slices.count == 0 {
             return block::for_each_index(count, |number| {
                 let start = slices.start + u64::from(place(number));

@@ -9,16 +9,17 @@ use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Item, Shared, SharedArena, block, thread};
 
 use crate::block::counters::Counters;
+use crate::block::rank::take_place;
 use crate::block::rows::{Column, Rows, ShortColumn};
 use crate::order::{DIGIT_BITS, RADIX};
 
 const COUNTERS_PER_THREAD: u32 = 8;
 
-/// The counters of a block: [`count`](Self::count), [`scan`](Self::scan), then
+/// The counters of a block: clear them, [`count`](Self::count), scan them, then
 /// [`scatter`](Self::scatter), with a barrier between each and the next.
 #[derive(Clone, Copy)]
 pub struct Tally {
-    counters: Counters,
+    pub counters: Counters,
     is_stable: bool,
 }
 
@@ -57,12 +58,6 @@ impl Tally {
         }
     }
 
-    /// Before each tile.
-    #[inline(always)]
-    pub fn clear(self) {
-        self.counters.clear();
-    }
-
     /// Counts each row's key, and returns the counter that each used.
     #[inline(always)]
     pub fn count(
@@ -94,12 +89,6 @@ impl Tally {
         used
     }
 
-    /// Turns the counts into cursors.
-    #[inline(always)]
-    pub fn scan(self) {
-        self.counters.scan();
-    }
-
     /// Puts each key on `stage` at its counter's next place. If it is stable, it returns those places.
     #[inline(always)]
     pub fn scatter<T: Item>(
@@ -116,12 +105,7 @@ impl Tally {
             rows.for_each(|row| {
                 let (counter, holds) = (used.get(row), rows.holds(row));
                 let peers = warp::match_bits::<DIGIT_BITS>(counter) & warp::ballot(holds);
-                let place = cursors.read(counter) + (peers & warp::lanes_below()).count_ones();
-                warp::sync();
-                if peers >> warp::lane() == 1 {
-                    cursors.write(counter, place + 1);
-                }
-                warp::sync();
+                let place = take_place(cursors, counter, peers);
                 if holds {
                     stage.write(place, keys[row]);
                 }

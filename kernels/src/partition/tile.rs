@@ -1,13 +1,13 @@
 //! Orders each tile by part, and stores it in one piece.
 
-use warpladder_device::{GlobalMut, Item, Kernel, Shared, SharedArena, block, thread};
+use warpladder_device::{Item, Kernel, Shared, SharedArena, block, thread};
 
 use super::tally::Tally;
 use super::{Classifier, Gatherer, Job, Level, Partition, Tables};
 use crate::block::outbox::Outbox;
-use crate::block::rows::{Column, ROW_GROUP, Rows, ShortColumn};
+use crate::block::rows::{Column, Rows, ShortColumn, by_group};
 use crate::columns::Columns;
-use crate::grid::{Pipeline, Turn};
+use crate::grid::Pipeline;
 use crate::key::Key;
 use crate::order::Order;
 
@@ -54,11 +54,13 @@ impl<K: Key, V: Item> Kernel for PartitionTiles<K, V> {
     #[inline(always)]
     fn run(self) {
         let memory = Self::layout(&mut SharedArena::dynamic(), block::size());
-        self.level.tiles.for_each(memory.pipeline, |turn| {
-            if turn.item().from.len == 0 {
-                turn.fetch_next();
+        let (tiles, pipeline) = (self.level.tiles, memory.pipeline);
+        let get = |place| tiles.get(place);
+        pipeline.for_each(tiles.count(), get, || {
+            if pipeline.item().from.len == 0 {
+                pipeline.fetch_next(tiles, get);
             } else {
-                self.partition(turn, memory);
+                self.partition(memory, || pipeline.fetch_next(tiles, get));
             }
         });
     }
@@ -105,34 +107,39 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
     }
 
     #[inline(always)]
-    fn partition(self, turn: Turn<Job>, memory: Memory<K>) {
-        let rows = || Rows::all(turn.item().from.len, Self::ROWS);
-        let to = || self.to.part(turn.item().to, turn.item().from.len.into());
-        memory.tally.clear();
+    fn partition(self, memory: Memory<K>, fetch_next: impl FnOnce()) {
+        let (job, edges) = (|| memory.pipeline.item(), self.tables.edges.read_only());
+        let rows = || Rows::all(job().from.len, Self::ROWS);
+        let to = || self.to.part(job().to, job().from.len.into());
+        memory.tally.counters.clear();
         if thread::index_afresh() == block::size() - 1 {
-            let partition = self.level.partitions.get(turn.item().number);
+            let partition = self.level.partitions.get(job().number);
             memory.partition.write(0, partition);
         }
-        let keys = self.load(self.from.keys, turn.item(), rows(), memory);
+        let keys = memory
+            .gatherer
+            .gather(rows(), job().from, edges, self.from.keys);
         self.load_tree(memory);
 
         let counters = self.count(rows(), &keys, memory);
         block::sync();
-        memory.tally.scan();
+        memory.tally.counters.scan();
         block::sync();
 
         let stage = Outbox::new(memory.stage).stage_for(to().keys);
         let places = memory.tally.scatter(rows(), &keys, &counters, stage);
         block::sync();
 
-        turn.fetch_next();
-        self.record_edges(turn.item(), memory);
+        fetch_next();
+        self.record_edges(job(), memory);
         Outbox::new(memory.stage).store(to().keys, |bits| bits);
 
         // The values follow through the same stage, so that a tile of pairs is no shorter.
         if Self::IS_STABLE && !self.from.values.is_empty() {
             block::sync();
-            let values = self.load(self.from.values, turn.item(), rows(), memory);
+            let values = memory
+                .gatherer
+                .gather(rows(), job().from, edges, self.from.values);
             let (outbox, rows) = (Outbox::new(memory.stage), rows());
             let stage = outbox.stage_for(to().values);
             block::sync();
@@ -143,22 +150,6 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
             });
             block::sync();
             outbox.store(to().values, |value| value);
-        }
-    }
-
-    /// Loads a tile of keys or of values.
-    #[inline(always)]
-    fn load<T: Item>(
-        self,
-        from: GlobalMut<T>,
-        job: Job,
-        rows: Rows,
-        memory: Memory<K>,
-    ) -> Column<T> {
-        let (from, edges) = (from.read_only(), self.tables.edges.read_only());
-        match job.from.count {
-            0 => rows.load(from.skip(job.from.start), T::zeroed()),
-            _ => memory.gatherer.gather(rows, job.from, edges, from),
         }
     }
 
@@ -178,18 +169,15 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
     /// Counts the keys by part, and returns the counter that each used.
     #[inline(always)]
     fn count(self, rows: Rows, keys: &Column<K>, memory: Memory<K>) -> ShortColumn {
-        const GROUP: usize = ROW_GROUP as usize;
-        let (classifier, mut parts) = (memory.partition.read(0).classifier, [0; GROUP]);
-        memory.tally.count(rows, classifier.parts, |row| {
-            if row % GROUP == 0 {
-                let mut ordinals = core::array::from_fn(|k| self.order.encode(keys[row + k]));
-                if Self::IS_STABLE && self.order.is_lossy() {
-                    ordinals = ordinals.map(|key| thread::settle(self.order.ordinal(key)));
-                }
-                parts = classifier.parts_of(ordinals, memory.tree);
+        let classifier = memory.partition.read(0).classifier;
+        let parts_of = |mut ordinals: [K; _]| {
+            if Self::IS_STABLE && self.order.is_lossy() {
+                ordinals = ordinals.map(|key| thread::settle(self.order.ordinal(key)));
             }
-            parts[row % GROUP]
-        })
+            classifier.parts_of(ordinals, memory.tree)
+        };
+        let part_in = by_group(|row| self.order.encode(keys[row]), parts_of);
+        memory.tally.count(rows, classifier.parts, part_in)
     }
 
     #[inline(always)]

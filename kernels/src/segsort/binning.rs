@@ -32,6 +32,8 @@ pub struct Binning {
     pub starts: GlobalMut<u64>,
     /// Zeroed. Gets the number of segments if all are valid, so that otherwise nothing is sorted.
     pub valid_segments: GlobalMut<u64>,
+    /// Zeroed. The complement of the first bad segment's number, so that zero means none.
+    pub first_bad: GlobalMut<u64>,
     /// Only this many bins are listed. Shorter segments are left out.
     pub bins: u32,
     /// Whether to bin by the length less one, which puts a power of two with the lengths below it.
@@ -112,8 +114,6 @@ fn clear(counts: Shared<u32>) {
 pub struct CountBins {
     /// The segments and their bins.
     pub binning: Binning,
-    /// Zeroed. The complement of the first bad segment's number, so that zero means none.
-    pub first_bad: GlobalMut<u64>,
     /// Hears of the first bad segment.
     pub error: Report,
     /// Tells the last block that it is the last.
@@ -128,46 +128,33 @@ impl Kernel for CountBins {
     fn run(mut self) {
         self.binning.segments = self.binning.segments.counted();
         let (counts, slots) = (shared![u32; BINS], shared![u64; THREADS / LANES]);
-        let Binning {
-            segments,
-            cursors,
-            bins,
-            ..
-        } = self.binning;
-        let t = thread::index();
+        let (binning, t) = (self.binning, thread::index());
         clear(counts);
 
         let mut first_bad = u64::MAX;
-        self.binning.for_each_tile(
+        binning.for_each_tile(
             #[inline(always)]
             |tile| {
-                for &Loaded {
-                    number,
-                    segment,
-                    next_begin,
-                    is_real,
-                } in &tile
-                {
-                    if segment.begin > segment.end
-                        || segment.end > next_begin.min(segments.items.get())
-                    {
-                        first_bad = first_bad.min(number);
-                    } else if is_real && self.binning.bin(segment) < bins {
-                        counts.atomic_add(self.binning.bin(segment), 1);
+                for own in &tile {
+                    let (Segment { begin, end }, bin) = (own.segment, binning.bin(own.segment));
+                    if begin > end || end > own.next_begin.min(binning.segments.items.get()) {
+                        first_bad = first_bad.min(own.number);
+                    } else if own.is_real && bin < binning.bins {
+                        counts.atomic_add(bin, 1);
                     }
                 }
             },
         );
         if first_bad != u64::MAX {
-            self.first_bad.atomic_max(0, !first_bad);
+            binning.first_bad.atomic_max(0, !first_bad);
         }
         block::sync();
-        if t < bins && counts.read(t) > 0 {
-            cursors.atomic_add(t.into(), counts.read(t).into());
+        if t < binning.bins && counts.read(t) > 0 {
+            binning.cursors.atomic_add(t.into(), counts.read(t).into());
         }
 
         if self.control.arrive_last() {
-            match self.first_bad.read(0) {
+            match binning.first_bad.read(0) {
                 0 => self.scan_counts(slots),
                 complement => self.report(!complement),
             }
@@ -178,23 +165,14 @@ impl Kernel for CountBins {
 impl CountBins {
     #[inline(always)]
     fn scan_counts(self, slots: Shared<u64>) {
-        let Binning {
-            segments,
-            cursors,
-            starts,
-            valid_segments,
-            ..
-        } = self.binning;
-        let bin = u64::from(thread::index());
-        let start = block::exclusive_scan::<Sum<u64>>(
-            cursors.get(bin).unwrap_or(0),
-            THREADS / LANES,
-            slots,
-        )
-        .before;
-        cursors.set(bin, start);
-        starts.set(bin, start);
-        valid_segments.set(bin, segments.count.get());
+        let (binning, bin) = (self.binning, u64::from(thread::index()));
+        let count = binning.cursors.get(bin).unwrap_or(0);
+        let start = block::exclusive_scan::<Sum<u64>>(count, THREADS / LANES, slots).before;
+        binning.cursors.set(bin, start);
+        binning.starts.set(bin, start);
+        binning
+            .valid_segments
+            .set(bin, binning.segments.count.get());
     }
 
     #[inline(always)]
@@ -232,29 +210,25 @@ impl Kernel for Rebin {
     fn run(mut self) {
         self.binning.segments = self.binning.segments.counted();
         let (counts, claimed) = (shared![u32; BINS], shared![u64; BINS]);
-        let Binning {
-            cursors,
-            starts,
-            valid_segments,
-            bins,
-            ..
-        } = self.binning;
-        let t = thread::index();
-        if valid_segments.read(0) == 0 || starts.read(bins.into()) == 0 {
+        let (binning, t) = (self.binning, thread::index());
+        if binning.valid_segments.read(0) == 0 || binning.starts.read(binning.bins.into()) == 0 {
             return;
         }
 
-        self.binning.for_each_tile(
+        binning.for_each_tile(
             #[inline(always)]
             |tile| {
                 clear(counts);
                 let places: [_; SEGMENTS_PER_THREAD] = core::array::from_fn(|k| {
-                    let bin = self.binning.bin(tile[k].segment);
-                    (tile[k].is_real && bin < bins).then(|| (bin, counts.fetch_add(bin, 1)))
+                    let bin = binning.bin(tile[k].segment);
+                    (tile[k].is_real && bin < binning.bins).then(|| (bin, counts.fetch_add(bin, 1)))
                 });
                 block::sync();
-                if t < bins && counts.read(t) > 0 {
-                    claimed.write(t, cursors.fetch_add(t.into(), counts.read(t).into()));
+                if t < binning.bins && counts.read(t) > 0 {
+                    claimed.write(
+                        t,
+                        binning.cursors.fetch_add(t.into(), counts.read(t).into()),
+                    );
                 }
                 block::sync();
                 for (k, &place) in places.iter().enumerate() {

@@ -33,8 +33,6 @@ struct Memory<K, V> {
     bit_slots: Shared<K>,
     count_slots: Shared<u32>,
     counts: Shared<u32>,
-    /// What to add to a key's place in the sorted tile, for each digit value.
-    shifts: Shared<u32>,
     sorter: DigitSorter<K, V>,
 }
 
@@ -84,7 +82,6 @@ impl<K: Key, V: Item> RadixSort<K, V> {
             bit_slots: arena.take(LANES),
             count_slots: arena.take(LANES),
             counts: arena.take(Histogram::<K>::COUNTS),
-            shifts: arena.take(RADIX),
             sorter: DigitSorter::new(arena, threads, tile_len),
         }
     }
@@ -92,11 +89,8 @@ impl<K: Key, V: Item> RadixSort<K, V> {
     /// One bit for each digit that needs a pass, given what each thread found.
     #[inline(always)]
     fn places_that_differ(self, differing: K, memory: Memory<K, V>) -> u32 {
-        places_that_differ(block::reduce::<Or<K>>(
-            differing,
-            self.threads / LANES,
-            memory.bit_slots,
-        ))
+        let warps = self.threads / LANES;
+        places_that_differ(block::reduce::<Or<K>>(differing, warps, memory.bit_slots))
     }
 
     #[inline(always)]
@@ -111,20 +105,17 @@ impl<K: Key, V: Item> RadixSort<K, V> {
         rows.for_each_held(|row| {
             differing = differing | self.order.difference(self.order.ordinal(keys[row]), first)
         });
-        // Where no digit differs, any will do to move the tile into shared memory.
-        let mut places = self.places_that_differ(differing, memory).max(1);
-        loop {
+        let mut places = self.places_that_differ(differing, memory);
+        while places != 0 {
             let digit = self.order.digit(places.trailing_zeros(), DIGIT_BITS);
             sorter.count(rows, &keys, digit, drop);
             sorter.scatter(rows, &keys, digit, |row| values[row]);
             block::sync();
+            rows.for_each(|row| (keys[row], values[row]) = sorter.stage.read(rows.place(row)));
             places &= places - 1;
-            if places == 0 {
-                return sorter.store(rows, buffers.output, self.order, |_| 0);
-            }
-            rows.gather(sorter.stage.keys, &mut keys);
-            rows.gather(sorter.stage.values, &mut values);
         }
+        rows.store(buffers.output.keys, |row| self.order.decode(keys[row]));
+        rows.store(buffers.output.values, |row| values[row]);
     }
 
     /// Onesweep in one block: with the tiles taken in order, a running sum replaces the look-back.
@@ -138,12 +129,7 @@ impl<K: Key, V: Item> RadixSort<K, V> {
         for step in 0..moves {
             let (from, to) = buffers.route(step, moves);
             // A pass by the digit just done, or by one that never differs, serves as the copy.
-            let place = if places == 0 {
-                0
-            } else {
-                places.trailing_zeros()
-            };
-            self.pass(place, from, to, memory);
+            self.pass(places.max(1).trailing_zeros(), from, to, memory);
             if places.count_ones() > 1 {
                 places &= places - 1;
             }
@@ -154,35 +140,24 @@ impl<K: Key, V: Item> RadixSort<K, V> {
     #[inline(always)]
     fn pass(self, place: u32, from: Columns<K, V>, to: Columns<K, V>, memory: Memory<K, V>) {
         let (digit, d) = (self.order.digit(place, DIGIT_BITS), thread::index());
-        let count = if d < RADIX {
-            memory.counts.read(place * RADIX + d)
-        } else {
-            0
-        };
+        let counts = memory.counts.skip(place * RADIX);
+        let count = if d < RADIX { counts.read(d) } else { 0 };
         let mut next =
             block::exclusive_scan::<Sum<u32>>(count, RADIX / LANES, memory.count_slots).before;
 
-        let mut left = from.keys.len() as u32;
-        while left > 0 {
-            let (start, len) = (from.keys.len() as u32 - left, left.min(self.tile_len));
-            let (tile, rows) = (
-                from.part(start.into(), len.into()),
-                Rows::new(len, Self::ROWS),
-            );
-            let keys = rows.load_keys(tile.keys.read_only(), self.order);
-            let own = memory.sorter.count(rows, &keys, digit, drop);
-            memory
-                .sorter
-                .scatter_with(rows, &keys, digit, tile.values.read_only());
-            if d < RADIX {
-                memory.shifts.write(d, next - own.start);
-                next += own.count;
-            }
-            block::sync();
-            memory.sorter.store(rows, to, self.order, |key| {
-                memory.shifts.read(digit.of(key)).into()
-            });
-            left -= len;
+        let mut rest = from;
+        while !rest.keys.is_empty() {
+            let len = self.tile_len.min(rest.keys.len() as u32);
+            let rows = Rows::new(len, Self::ROWS);
+            let keys = rows.load_keys(rest.keys.read_only(), self.order);
+            let destination = |count| {
+                next += count;
+                u64::from(next - count)
+            };
+            let tile = (&keys, rest.values.read_only());
+            memory.sorter.pass(rows, tile, digit, drop, destination);
+            memory.sorter.store(rows, to, self.order, digit);
+            rest = rest.part(len.into(), rest.keys.len() - u64::from(len));
         }
     }
 }

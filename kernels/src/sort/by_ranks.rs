@@ -16,11 +16,11 @@ use crate::order::Order;
 /// The keys in each run that [`SortRuns`] leaves.
 pub const FIRST_RUN: u32 = 256;
 
-/// Sorts each run by comparing every key with every other. It can do so in place.
+/// One step from shorter runs to longer ones.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SortRuns<K, V> {
-    /// The pairs.
+pub struct Runs<K, V> {
+    /// The pairs: fewer than 2^31.
     pub from: Columns<K, V>,
     /// Where they go.
     pub to: Columns<K, V>,
@@ -28,18 +28,27 @@ pub struct SortRuns<K, V> {
     pub len: Length,
     /// How the keys compare.
     pub order: Order<K>,
+    /// The keys in a run: a power of two.
+    pub run_len: u32,
+    /// The same after the step.
+    pub merged_len: u32,
 }
+
+/// The first step compares every key of a run with every other. It can do so in place.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SortRuns<K, V>(pub Runs<K, V>);
 
 impl<K: Key, V: Item> Kernel for SortRuns<K, V> {
     const THREADS: u32 = FIRST_RUN;
 
     #[inline(always)]
     fn run(self) {
-        let (ordinals, order) = (shared![K; FIRST_RUN], self.order.with_values::<V>());
-        let (t, is_held) = (thread::index(), grid::thread_index() < self.len.get());
+        let (ordinals, order) = (shared![K; FIRST_RUN], self.0.order.with_values::<V>());
+        let (t, is_held) = (thread::index(), grid::thread_index() < self.0.len.get());
         let (mut pair, mut own) = ((K::ZERO, V::zeroed()), K::MAX);
         if is_held {
-            pair = self.from.read(grid::thread_index(), order);
+            pair = self.0.from.read(grid::thread_index(), order);
             own = order.ordinal(pair.0);
         }
         ordinals.write(t, own);
@@ -65,52 +74,43 @@ impl<K: Key, V: Item> Kernel for SortRuns<K, V> {
             row = thread::settle(row + 1);
         }
         if is_held {
-            self.to
+            self.0
+                .to
                 .write((block::index() * FIRST_RUN + rank).into(), order, pair);
         }
     }
 }
 
-/// Merges sorted runs. A block takes 32 keys, and each of its warps bisects one run for them.
+/// Merges up to 32 sorted runs. A block takes 32 keys, and each of its warps bisects one run for them.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct MergeRuns<K, V> {
-    /// The pairs: fewer than 2^31.
-    pub from: Columns<K, V>,
-    /// Where they go.
-    pub to: Columns<K, V>,
-    /// How many there are.
-    pub len: Length,
-    /// How the keys compare.
-    pub order: Order<K>,
-    /// The keys in a run: a power of two.
-    pub run_len: u32,
-    /// The same, once up to 32 of them are merged.
-    pub merged_len: u32,
-}
+pub struct MergeRuns<K, V>(pub Runs<K, V>);
 
 impl<K: Key, V: Item> Kernel for MergeRuns<K, V> {
     const THREADS: u32 = 1024;
 
     fn threads(&self) -> u32 {
-        self.merged_len / self.run_len * LANES
+        self.0.merged_len / self.0.run_len * LANES
     }
 
     #[inline(always)]
     fn run(self) {
-        let (ranks, order) = (shared![u32; LANES * LANES], self.order.with_values::<V>());
-        let (i, len) = (block::index() * LANES + warp::lane(), self.len.get() as u32);
-        let (first, mut pair) = (i & !(self.merged_len - 1), (K::ZERO, V::zeroed()));
+        let (ranks, order) = (shared![u32; LANES * LANES], self.0.order.with_values::<V>());
+        let (i, len) = (
+            block::index() * LANES + warp::lane(),
+            self.0.len.get() as u32,
+        );
+        let (first, mut pair) = (i & !(self.0.merged_len - 1), (K::ZERO, V::zeroed()));
         if i < len {
-            pair = self.from.read(i.into(), order);
-            let start = len.min(first + warp::index() * self.run_len);
-            let run = start..len.min(start + self.run_len);
+            pair = self.0.from.read(i.into(), order);
+            let start = len.min(first + warp::index() * self.0.run_len);
+            let run = start..len.min(start + self.0.run_len);
             let rank = if run.contains(&i) {
                 i - start
             } else if order.is_lossy() {
-                self.rank(run, i, pair.0, |key| order.ordinal(key))
+                self.0.rank(run, i, pair.0, |key| order.ordinal(key))
             } else {
-                self.rank(run, i, pair.0, |key| key)
+                self.0.rank(run, i, pair.0, |key| key)
             };
             ranks.write(thread::index(), rank);
         }
@@ -118,12 +118,12 @@ impl<K: Key, V: Item> Kernel for MergeRuns<K, V> {
         if i < len && warp::index() == 0 {
             let runs = 0..block::size() / LANES;
             let rank: u32 = runs.map(|run| ranks.read(run * LANES + warp::lane())).sum();
-            self.to.write((first + rank).into(), order, pair);
+            self.0.to.write((first + rank).into(), order, pair);
         }
     }
 }
 
-impl<K: Key, V: Item> MergeRuns<K, V> {
+impl<K: Key, V: Item> Runs<K, V> {
     /// The keys of another `run` that go before `key`, which is at `i`.
     #[inline(always)]
     fn rank(self, run: Range<u32>, i: u32, key: K, ordinal: impl Fn(K) -> K) -> u32 {

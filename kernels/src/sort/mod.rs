@@ -9,16 +9,14 @@
 //! ```
 //!
 //! Each pass reads and writes every key, so the floor is one copy per pass. [`naive`], [`shared`] and
-//! [`onesweep`] work towards it. The tuned sort then gets past it with fewer moves: [`sample_sort`],
-//! [`one_block`] and [`counting`]. Short arrays are sorted [`by_ranks`].
+//! [`onesweep`] work towards it. The tuned sort then gets past it with fewer moves: [`sample_sort`]
+//! and [`counting`]. Short arrays are sorted [`by_ranks`].
 //! The host's `plan.rs` says which of them runs when.
 
 pub mod block_radix;
 pub mod by_ranks;
 pub mod counting;
-pub mod moves;
 pub mod naive;
-pub mod one_block;
 pub mod onesweep;
 pub mod sample_sort;
 pub mod shared;

@@ -14,8 +14,7 @@ const ARCHITECTURES: [u32; 3] = [OLDEST, 86, 90];
 /// A block's sort holds 32 registers of keys in the 64 that 1,024 threads leave it. What it needs for
 /// crowded keys does not quite fit beside them, and more registers would mean fewer threads.
 fn most_stack_bytes(kernel: &str) -> u32 {
-    let sorts_in_a_block = ["sort_tuned_block", "sort_tuned_buckets"];
-    64 * u32::from(sorts_in_a_block.iter().any(|name| kernel.starts_with(name)))
+    64 * u32::from(kernel.starts_with("sort_tuned_buckets"))
 }
 
 /// Fails if `ptxas` rejects any of the PTX, or if a tuned kernel spills.

@@ -4,16 +4,17 @@
 //! few of them. Then each crowded bin is cut again, over its own keys' range and into as many bins as
 //! those deserve.
 
+use core::convert::identity;
+
 use warpladder_device::math::Float;
 use warpladder_device::{Item, Shared, block, thread};
 
 use super::{BlockSorter, windows};
 use crate::block::line::Line;
-use crate::block::rows::{Column, ROW_GROUP, Rows, ShortColumn};
+use crate::block::rows::{Column, Rows, ShortColumn, by_group};
 use crate::key::Key;
 
 pub const KEYS_PER_BIN: u32 = 2;
-const GROUP: usize = ROW_GROUP as usize;
 
 /// One round of windows nearly always sorts bins that are not crowded, and two do the rest.
 const ROUNDS: u32 = 2;
@@ -84,20 +85,16 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
             highs.write_vector(first, &low.map(|low| !low));
         });
         block::sync();
-        let (held, mut group) = (rows.afresh().trimmed(), [(0, 0, false); GROUP]);
+        let held = rows.afresh().trimmed();
+        let widens = |row: usize| {
+            let (bin, fraction) = position(held, row);
+            let (low, high) = (lows.load_relaxed(bin), highs.load_relaxed(bin));
+            let is_outside = (fraction < low) | (fraction > high);
+            (bin, fraction, held.holds(row) & is_outside)
+        };
+        let mut widens = by_group(widens, identity);
         held.for_each(|row| {
-            if row % GROUP == 0 {
-                group = core::array::from_fn(|k| {
-                    let (bin, fraction) = position(held, row + k);
-                    let (low, high) = (lows.load_relaxed(bin), highs.load_relaxed(bin));
-                    (
-                        bin,
-                        fraction,
-                        held.holds(row + k) & ((fraction < low) | (fraction > high)),
-                    )
-                });
-            }
-            if let (bin, fraction, true) = group[row % GROUP] {
+            if let (bin, fraction, true) = widens(row) {
                 lows.atomic_min(bin, fraction);
                 highs.atomic_max(bin, fraction);
             }

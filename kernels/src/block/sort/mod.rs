@@ -69,7 +69,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         rows: Rows,
         order: Order<K>,
         load_keys: impl Fn() -> Column<K>,
-        load_values: Option<impl Fn() -> Column<V>>,
+        (has_values, load_values): (bool, impl Fn() -> Column<V>),
         to: impl Fn() -> Columns<K, V>,
         meanwhile: impl FnOnce(),
     ) {
@@ -81,7 +81,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
             if order.is_lossy() {
                 self.permute(rows, &indices, load_keys, || to().keys);
             }
-            if let Some(load_values) = load_values {
+            if has_values {
                 self.permute(rows, &indices, load_values, || to().values);
             }
             return;

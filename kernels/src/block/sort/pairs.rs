@@ -11,17 +11,18 @@
 //!
 //! Where even 64 bits are too few, the distance's lowest bits are kept aside, and settle the ties.
 
+use core::convert::identity;
+
 use warpladder_device::warp::LANES;
 use warpladder_device::{GlobalMut, Item, block, thread};
 
 use super::{BlockSorter, merge, windows};
-use crate::block::rows::{Column, ROW_GROUP, Rows, ShortColumn};
+use crate::block::rows::{Column, Rows, ShortColumn, by_group};
 use crate::key::{Key, Or};
 use crate::order::Order;
 
 /// The top bits of a tag that its bin, and its position in that, are sure to tell apart.
 const BINNED_BITS: u32 = 40;
-const GROUP: usize = ROW_GROUP as usize;
 
 impl<K: Key, V: Item> BlockSorter<K, V> {
     /// Returns the index of the pair that belongs in each of this thread's rows. Unless the order is
@@ -114,13 +115,11 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         }
 
         let (own, mut indices) = (rows.afresh().trimmed(), ShortColumn::EMPTY);
-        let (to, mut group) = (to().skip(own.first().into()), [T::ZERO; GROUP]);
+        let to = to().skip(own.first().into());
+        let tag_in = |row| sorted.read(own.place(row).min(own.len() - 1));
+        let mut tag_in = by_group(tag_in, identity);
         own.for_each(|row| {
-            if row % GROUP == 0 {
-                group =
-                    core::array::from_fn(|k| sorted.read(own.place(row + k).min(own.len() - 1)));
-            }
-            let tag = group[row % GROUP];
+            let tag = tag_in(row);
             indices.set(row, index_of(tag));
             let low = if has_ties { low_bits(tag) } else { 0 };
             let distance =

@@ -8,7 +8,8 @@ use warpladder_device::{GlobalMut, thread};
 
 use super::LookBack;
 
-/// A word is a 2-bit state above a 30-bit count.
+/// A word is a 2-bit state above a 30-bit count. Words of 64 bits would need no chains, but made a
+/// sort of 2^22 keys an eighth slower on an H200.
 const COUNT_BITS: u32 = 30;
 const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
 const TOTAL: u32 = 1;

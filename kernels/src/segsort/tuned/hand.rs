@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use warpladder_device::{Item, warp};
+use warpladder_device::{Item, thread, warp};
 
 use crate::block::network;
 use crate::key::Key;
@@ -49,9 +49,12 @@ impl<K: Key, V: Item> Hand<K, V> {
     #[inline(always)]
     pub fn take(first: u32, count: u32, order: Order<K>, key_at: impl Fn(u32) -> K) -> Self {
         let mut keys = [(K::MAX, 0); WIDTH];
+        // Or the compiler would pack a flag for each key into a register, which costs more than to
+        // compare again in `give`.
+        let taken = thread::settle(count);
         for (k, key) in keys.iter_mut().enumerate() {
             key.1 = first + k as u32;
-            if (k as u32) < count {
+            if (k as u32) < taken {
                 key.0 = order.with_values::<V>().ties.apply(key_at(key.1));
             }
         }
@@ -96,23 +99,13 @@ impl<K: Key, V: Item> Hand<K, V> {
         let key = warp::shuffle_xor(shown.0, flip);
         if size_of::<V>() == 0 && K::BITS == 32 {
             // The hardware has one instruction for this.
-            return (
-                if keeps_lesser {
-                    own.0.min(key)
-                } else {
-                    own.0.max(key)
-                },
-                0,
-            );
+            let [least, greatest] = [own.0.min(key), own.0.max(key)];
+            return (if keeps_lesser { least } else { greatest }, 0);
         }
-        let other = (
-            key,
-            if size_of::<V>() == 0 {
-                0
-            } else {
-                warp::shuffle_xor(shown.1, flip)
-            },
-        );
+        let other = match size_of::<V>() {
+            0 => (key, 0),
+            _ => (key, warp::shuffle_xor(shown.1, flip)),
+        };
         if Self::precedes(other, own) == keeps_lesser {
             other
         } else {
@@ -124,16 +117,17 @@ impl<K: Key, V: Item> Hand<K, V> {
     /// too. The whole warp calls it.
     #[inline(always)]
     pub fn give(self, pair_at: impl Fn(u32) -> (K, V), put: impl Fn(u32, (K, V))) {
+        let count = thread::settle(self.count);
         let mut pairs = self.keys.map(|(key, _)| (key, V::zeroed()));
         for (k, pair) in pairs.iter_mut().enumerate() {
-            if size_of::<V>() > 0 && (k as u32) < self.count {
+            if size_of::<V>() > 0 && (k as u32) < count {
                 *pair = pair_at(self.keys[k].1);
             }
         }
         // `put` may overwrite a pair that another lane is fetching.
         warp::sync();
         for (k, &pair) in pairs.iter().enumerate() {
-            if (k as u32) < self.count {
+            if (k as u32) < count {
                 put(k as u32, pair);
             }
         }

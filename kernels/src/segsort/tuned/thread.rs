@@ -95,12 +95,12 @@ impl<K: Key, V: Item> ThreadSort<K, V> {
     fn sort_staged(self, span: Columns<K, V>, stage: Stage<K, V>, first: u32, count: u32) {
         let left = (span.keys.len() as u32).saturating_sub(warp::lane());
         let (in_global, in_shared) = (span.part(warp::lane().into(), 0), stage.skip(warp::lane()));
-        let row_start = |row: usize| Some(row as u32 * LANES).filter(|&start| start < left);
+        let row_start = |row: usize, left| Some(row as u32 * LANES).filter(|&start| start < left);
 
         in_shared.fill_rows::<WIDTH>(
             self.order,
             |row| row as u32 * LANES,
-            |row| row_start(row).map(|start| in_global.part(start.into(), 0)),
+            |row| row_start(row, left).map(|start| in_global.part(start.into(), 0)),
         );
         warp::sync();
 
@@ -112,8 +112,9 @@ impl<K: Key, V: Item> ThreadSort<K, V> {
         );
         warp::sync();
 
+        let left = thread::settle(left);
         for row in 0..WIDTH {
-            if let Some(start) = row_start(row) {
+            if let Some(start) = row_start(row, left) {
                 in_global.write(start.into(), self.order, in_shared.read(start));
             }
         }

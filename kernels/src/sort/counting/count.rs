@@ -1,17 +1,12 @@
 //! Counts up to 65,536 values in shared memory.
 
-use warpladder_device::control::Control;
 use warpladder_device::op::Sum;
 use warpladder_device::warp::LANES;
-use warpladder_device::{
-    Global, GlobalMut, Kernel, Shared, SharedArena, block, grid, shared, thread,
-};
+use warpladder_device::{Global, Kernel, Shared, SharedArena, block, grid, shared, thread};
 
-use super::Window;
+use super::{CountingSort, Window};
 use crate::block::rows::for_each_key;
-use crate::grid::Length;
 use crate::key::{Extremes, Key, Or};
-use crate::order::Order;
 use crate::sort::sample_sort::Sample;
 
 const THREADS: u32 = 1024;
@@ -25,53 +20,34 @@ const SCANNED_PER_THREAD: usize = 8;
 /// from the sum of all counts, as a key outside the window does, and so the scan finds out.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CountValues<K> {
-    /// The keys.
-    pub keys: Global<K>,
-    /// Their number, which is less than 2^31.
-    pub len: Length,
-    /// Zeroed. For each value of the wider window, its count, and then the place after its last key.
-    pub counts: GlobalMut<u32>,
-    /// Zeroed. Gets the window, if the keys are to be written.
-    pub window: GlobalMut<Window>,
-    /// A zero, which becomes 1 if the keys are left for another sort.
-    pub left: GlobalMut<u64>,
-    /// Tells the last block that it is the last.
-    pub control: Control,
-    /// How the keys compare.
-    pub order: Order<K>,
-    /// Chooses the sample.
-    pub seed: u32,
-    /// Whether the output is the input, so that keys which are all the same need not be written.
-    pub is_in_place: bool,
-}
+pub struct CountValues<K>(pub CountingSort<K>);
 
 impl<K: Key> Kernel for CountValues<K> {
     const THREADS: u32 = THREADS;
 
     fn shared_bytes(&self) -> u32 {
-        SharedArena::measure(|arena| self.layout(arena))
+        SharedArena::measure(|arena| self.0.layout(arena))
     }
 
     #[inline(always)]
     fn run(self) {
+        let (Self(sort), count_slots) = (self, shared![u32; WARPS]);
         let (extreme_slots, bit_slots) = (shared![[K; 2]; WARPS], shared![K; WARPS]);
-        let count_slots = shared![u32; WARPS];
-        let keys = self.keys.take(self.len.get());
+        let keys = sort.from.take(sort.len.get());
         if keys.is_empty() {
             return;
         }
-        let Some(window) = self.choose_window(keys, extreme_slots, bit_slots) else {
-            return self.left.set(grid::thread_index(), 1);
+        let Some(window) = sort.choose_window(keys, extreme_slots, bit_slots) else {
+            return sort.left.set(grid::thread_index(), 1);
         };
-        self.count(keys, window, self.layout(&mut SharedArena::dynamic()));
-        if self.control.arrive_last() {
-            self.scan(keys.len() as u32, window, count_slots);
+        sort.count(keys, window, sort.layout(&mut SharedArena::dynamic()));
+        if sort.control.arrive_last() {
+            sort.scan(keys.len() as u32, window, count_slots);
         }
     }
 }
 
-impl<K: Key> CountValues<K> {
+impl<K: Key> CountingSort<K> {
     /// The widest window that so much shared memory has room for.
     pub fn most_values(shared_bytes: u32) -> u32 {
         1 << ((shared_bytes - 1024) / 2).ilog2()
@@ -97,7 +73,7 @@ impl<K: Key> CountValues<K> {
     ) -> Option<Window> {
         let sample = Sample::new(keys.len() as u32, THREADS, self.seed);
         let number = thread::index().min(sample.count - 1);
-        let own = keys.read((number * sample.stride + sample.offset(number)).into());
+        let own = keys.read(sample.place(number).into());
         let first = keys.read(0);
         let extremes = block::reduce::<Extremes<K>>([self.order.encode(own); 2], WARPS, slots);
         // A rotation carries from the low bits into the others.
@@ -173,7 +149,7 @@ impl<K: Key> CountValues<K> {
 
         if counted != len {
             self.left.set(thread::index().into(), 1);
-        } else if !(is_constant && self.is_in_place) {
+        } else if !is_constant || self.from.address_of(0) != self.to.address_of(0) {
             self.window.set(thread::index().into(), window);
         }
     }

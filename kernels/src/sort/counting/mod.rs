@@ -12,10 +12,37 @@ mod count;
 mod write;
 
 pub use count::CountValues;
+use warpladder_device::control::Control;
+use warpladder_device::{Global, GlobalMut};
 pub use write::WriteValues;
 
+use crate::grid::Length;
 use crate::key::Key;
 use crate::order::Order;
+
+/// What the two kernels share.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CountingSort<K> {
+    /// The keys.
+    pub from: Global<K>,
+    /// Where they go. If they are there already and all the same, nothing is written.
+    pub to: GlobalMut<K>,
+    /// Their number, which is less than 2^31.
+    pub len: Length,
+    /// Zeroed. For each value of the wider window, its count, and then the place after its last key.
+    pub counts: GlobalMut<u32>,
+    /// Zeroed. Gets the window, if the keys are to be written.
+    pub window: GlobalMut<Window>,
+    /// A zero, which becomes 1 if the keys are left for another sort.
+    pub left: GlobalMut<u64>,
+    /// Tells the last block that it is the last.
+    pub control: Control,
+    /// How the keys compare.
+    pub order: Order<K>,
+    /// Chooses the sample.
+    pub seed: u32,
+}
 
 /// The values that are counted: keys, less some low bits that are the same in all. Floats that were
 /// rounded to 16 bits have such bits.

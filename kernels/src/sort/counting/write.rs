@@ -1,12 +1,10 @@
 //! Writes the sorted keys from their counts.
 
 use warpladder_device::warp::{self, LANES};
-use warpladder_device::{Global, GlobalMut, Kernel, block, grid};
+use warpladder_device::{Kernel, block, grid};
 
-use super::Window;
-use crate::grid::Length;
+use super::CountingSort;
 use crate::key::Key;
-use crate::order::Order;
 
 const WARPS: u32 = 16;
 
@@ -16,18 +14,7 @@ const SHARE: u32 = 64 * LANES;
 /// Fills the output with each value as often as it was counted.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct WriteValues<K> {
-    /// The output: fewer than 2^31 keys.
-    pub to: GlobalMut<K>,
-    /// Their number.
-    pub len: Length,
-    /// The values that were counted.
-    pub window: Global<Window>,
-    /// The place after each value's last key.
-    pub ends: Global<u32>,
-    /// How the keys compare.
-    pub order: Order<K>,
-}
+pub struct WriteValues<K>(pub CountingSort<K>);
 
 impl<K: Key> Kernel for WriteValues<K> {
     const THREADS: u32 = WARPS * LANES;
@@ -35,12 +22,8 @@ impl<K: Key> Kernel for WriteValues<K> {
 
     #[inline(always)]
     fn run(self) {
-        let window = self.window.read(0);
-        let len = if window.len == 0 {
-            0
-        } else {
-            self.len.get() as u32
-        };
+        let (Self(sort), window) = (self, self.0.window.read(0));
+        let len = sort.len.get() as u32 * u32::from(window.len > 0);
         let (mut bits, mut end) = (K::ZERO, 0);
 
         let mut start = (block::index() * WARPS + warp::index()) * SHARE;
@@ -49,10 +32,10 @@ impl<K: Key> Kernel for WriteValues<K> {
             while place < len.min(start + SHARE) {
                 if place >= end {
                     let value = self.value_at(place, window.len);
-                    bits = window.bits(value, self.order);
-                    end = self.ends.read(value.into());
+                    bits = window.bits(value, sort.order);
+                    end = sort.counts.read(value.into());
                 }
-                self.to.write(place.into(), bits);
+                sort.to.write(place.into(), bits);
                 place += LANES;
             }
             start += grid::blocks() * WARPS * SHARE;
@@ -69,7 +52,7 @@ impl<K: Key> WriteValues<K> {
     fn value_at(self, place: u32, values: u32) -> u32 {
         let (mut value, mut step) = (0, values / 2);
         while step > 0 {
-            if self.ends.read((value + step - 1).into()) <= place {
+            if self.0.counts.read((value + step - 1).into()) <= place {
                 value += step;
             }
             step /= 2;

@@ -1,8 +1,8 @@
 //! Counts every digit of every key in one read.
 
-use warpladder_device::{Global, GlobalMut, Kernel, Shared, block, grid, shared, thread, warp};
+use warpladder_device::{Global, GlobalMut, Kernel, Shared, block, grid, shared, warp};
 
-use super::Tiles;
+use super::Onesweep;
 use crate::block::rows::for_each_key;
 use crate::key::{Key, Or};
 use crate::order::{DIGIT_BITS, Order, RADIX, for_each_digit};
@@ -13,12 +13,8 @@ use crate::order::{DIGIT_BITS, Order, RADIX, for_each_digit};
 pub struct Histogram<K> {
     /// The keys: the input, and the output.
     pub keys: [Global<K>; 2],
-    /// Holds a number that is not zero if the segments have been moved to the output.
-    pub moved: Global<u64>,
     /// The segments, which get their counts.
-    pub tiles: Tiles,
-    /// One zeroed word.
-    pub differing: GlobalMut<u64>,
+    pub onesweep: Onesweep,
     /// The look-back's words, [`RADIX`] for each tile. Only those that will be used are cleared.
     pub look_back: GlobalMut<u32>,
     /// How the keys compare.
@@ -36,16 +32,13 @@ impl<K: Key> Kernel for Histogram<K> {
 
     #[inline(always)]
     fn run(self) {
-        let (counts, (segments, tiles)) = (shared![u32; Self::COUNTS], self.tiles.count());
+        let (counts, onesweep) = (shared![u32; Self::COUNTS], self.onesweep);
+        let ((segments, tiles), [input, output]) = (onesweep.count(), self.keys);
         if segments == 0 {
             return;
         }
-        let [input, output] = self.keys;
-        let keys = if self.moved.get(0).unwrap_or(0) == 0 {
-            input
-        } else {
-            output
-        };
+        let is_moved = onesweep.moved.read(0) != 0;
+        let keys = if is_moved { output } else { input };
         let share = tiles.div_ceil(grid::blocks());
         let mut tile = tiles.min(block::index() * share);
         let end_tile = tiles.min(tile + share);
@@ -57,28 +50,25 @@ impl<K: Key> Kernel for Histogram<K> {
 
         let mut differing = K::ZERO;
         while tile < end_tile {
-            let (number, tiled, first_tile) = self.tiles.find(tile, segments);
-            let most_keys = u64::from(end_tile - tile) * u64::from(self.tiles.tile_len);
+            let (number, tiled, first_tile) = onesweep.find(tile, segments);
+            let most_keys = u64::from(end_tile - tile) * u64::from(onesweep.tile_len);
             let own = keys.take(tiled.segment.end).skip(first_tile.begin);
             let first = keys.read(tiled.segment.begin);
             differing = differing | count_digits(own.take(most_keys), first, self.order, counts);
-            for round in 0..Self::COUNTS.div_ceil(Self::THREADS) {
-                let i = round * Self::THREADS + thread::index();
-                if (Self::COUNTS >= Self::THREADS || i < Self::COUNTS)
-                    && let count @ 1.. = counts.read(i)
-                {
-                    self.tiles
+            block::for_each_index(Self::COUNTS, |i| {
+                if let count @ 1.. = counts.read(i) {
+                    onesweep
                         .counts_of(number)
                         .atomic_add(i.into(), count.into());
                 }
-            }
+            });
             tile = tiled.end_tile as u32;
         }
 
         let differing = warp::reduce::<Or<K>>(differing).into();
         // Most warps find nothing new, and need not queue up at the one word.
-        if warp::lane() == 0 && differing & !self.differing.load_relaxed(0) != 0 {
-            self.differing.atomic_or(0, differing);
+        if warp::lane() == 0 && differing & !onesweep.differing.load_relaxed(0) != 0 {
+            onesweep.differing.atomic_or(0, differing);
         }
     }
 }
@@ -91,13 +81,18 @@ pub fn count_digits<K: Key>(keys: Global<K>, first: K, order: Order<K>, counts: 
     block::sync();
 
     let (first, mut differing) = (order.ordinal(order.encode(first)), K::ZERO);
-    for_each_key(keys, |bits| {
-        let ordinal = order.ordinal(order.encode(bits));
+    let mut count = |ordinal| {
         differing = differing | order.difference(ordinal, first);
         for_each_digit(ordinal, |place, value| {
             counts.skip(place * RADIX).atomic_add(value, 1)
         });
-    });
+    };
+    // The usual order takes half the instructions.
+    if order.is_lossy() {
+        for_each_key(keys, |bits| count(order.ordinal(order.encode(bits))));
+    } else {
+        for_each_key(keys, |bits| count(order.encode(bits)));
+    }
     block::sync();
     differing
 }

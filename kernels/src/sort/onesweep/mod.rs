@@ -14,7 +14,7 @@ mod tiles;
 
 pub use histogram::{Histogram, count_digits};
 pub use pass::Pass;
-pub use tiles::{Admit, TiledSegment, Tiles};
+pub use tiles::{Admit, Onesweep, TiledSegment};
 
 /// Onesweep is the fastest sort where the keys differ in only so many digits.
 pub const FEW_DIGITS: u32 = 2;

@@ -2,11 +2,9 @@
 
 use warpladder_device::op::Sum;
 use warpladder_device::warp::LANES;
-use warpladder_device::{
-    Global, GlobalMut, Item, Kernel, Shared, SharedArena, block, grid, thread,
-};
+use warpladder_device::{GlobalMut, Item, Kernel, Shared, SharedArena, block, grid, thread};
 
-use super::{LookBack, Tiles};
+use super::{LookBack, Onesweep};
 use crate::block::rank::DigitSorter;
 use crate::block::rows::Rows;
 use crate::columns::{Buffers, Columns};
@@ -21,20 +19,14 @@ use crate::order::{DIGIT_BITS, Order, RADIX, places_that_differ};
 pub struct Pass<K, V> {
     /// The pairs.
     pub buffers: Buffers<K, V>,
-    /// Holds a number that is not zero if the segments have been moved to the output.
-    pub moved: Global<u64>,
-    /// The segments, and what [`Histogram`](super::Histogram) counted.
-    pub tiles: Tiles,
-    /// The bits that it found to differ.
-    pub differing: Global<u64>,
-    /// A zeroed counter for each pass.
+    /// The segments, and what [`Histogram`](super::Histogram) found out.
+    pub onesweep: Onesweep,
+    /// A zero, which counts the tiles that are taken.
     pub tickets: GlobalMut<u32>,
-    /// The look-back's words, and which pass this is.
-    pub look_back: LookBack,
     /// How the keys compare.
     pub order: Order<K>,
-    /// The threads in a block: a multiple of 128, from 256 up.
-    pub threads: u32,
+    /// The look-back's words, and which pass this is.
+    pub look_back: LookBack,
     /// How many keys ahead of its own tile a block fetches one into the cache.
     pub prefetch_distance: u32,
 }
@@ -45,8 +37,6 @@ struct Memory<K, V> {
     slots: Shared<u64>,
     /// Where each digit value's keys start, in the segment at hand.
     starts: Shared<u64>,
-    /// What to add to a key's place in the sorted tile, for each digit value.
-    shifts: Shared<u64>,
     sorter: DigitSorter<K, V>,
 }
 
@@ -54,22 +44,22 @@ impl<K: Key, V: Item> Kernel for Pass<K, V> {
     const THREADS: u32 = 768;
 
     fn threads(&self) -> u32 {
-        self.threads
+        self.onesweep.threads
     }
 
     fn shared_bytes(&self) -> u32 {
-        Self::shared_bytes_for(self.threads, self.tiles.tile_len)
+        Self::shared_bytes_for(self.onesweep.threads, self.onesweep.tile_len)
     }
 
     #[inline(always)]
     fn run(mut self) {
         self.order = self.order.with_values::<V>();
-        if self.moved.get(0).unwrap_or(0) != 0 {
+        if self.onesweep.moved.read(0) != 0 {
             self.buffers = self.buffers.in_place();
         }
-        let mut places = places_that_differ(K::truncate(self.differing.read(0)));
+        let mut places = places_that_differ(K::truncate(self.onesweep.differing.read(0)));
         let moves = self.buffers.moves(places.count_ones());
-        if self.tiles.count().0 == 0 || self.look_back.pass >= moves {
+        if self.onesweep.count().0 == 0 || self.look_back.pass >= moves {
             return;
         }
 
@@ -106,24 +96,20 @@ impl<K: Key, V: Item> Pass<K, V> {
             ticket: arena.take(1),
             slots: arena.take(LANES),
             starts: arena.take(RADIX),
-            shifts: arena.take(RADIX),
             sorter: DigitSorter::new(arena, threads, tile_len),
         }
     }
 
     #[inline(always)]
     fn sort_by(self, place: u32, from: Columns<K, V>, to: Columns<K, V>) {
-        let memory = Self::layout(
-            &mut SharedArena::dynamic(),
-            self.threads,
-            self.tiles.tile_len,
-        );
-        let (digit, d) = (self.order.digit(place, DIGIT_BITS), thread::index());
-        let (segments, tiles) = self.tiles.count();
+        let (onesweep, arena) = (self.onesweep, &mut SharedArena::dynamic());
+        let memory = Self::layout(arena, onesweep.threads, onesweep.tile_len);
+        let digit = self.order.digit(place, DIGIT_BITS);
+        let (segments, tiles) = self.onesweep.count();
         let (mut ticket, mut known) = (self.draw_ticket(), u32::MAX);
 
         loop {
-            if d == 0 {
+            if thread::index() == 0 {
                 memory.ticket.write(0, ticket);
             }
             block::sync();
@@ -131,39 +117,29 @@ impl<K: Key, V: Item> Pass<K, V> {
             if index >= tiles {
                 return;
             }
-            let (number, tiled, span) = self.tiles.find(index, segments);
+            let (number, tiled, span) = self.onesweep.find(index, segments);
             if number != known {
                 self.find_starts(number, tiled.segment, place, memory);
                 known = number;
             }
 
-            let (tile, rows) = (
-                from.part(span.begin, span.items()),
-                Rows::new(span.items() as u32, Self::ROWS),
-            );
+            let tile = from.part(span.begin, span.items());
+            let rows = Rows::new(span.items() as u32, Self::ROWS);
             let keys = rows.load_keys(tile.keys.read_only(), self.order);
             self.prefetch(from, span);
-            let own = memory.sorter.count(rows, &keys, digit, |count| {
-                self.look_back.post_total(index, count)
-            });
-            memory
-                .sorter
-                .scatter_with(rows, &keys, digit, tile.values.read_only());
-
-            if d < RADIX {
-                let before = self
-                    .look_back
-                    .count_before(index, tiled.first_tile as u32, own.count);
-                let start = memory.starts.read(d) + before;
-                memory.shifts.write(d, start.wrapping_sub(own.start.into()));
-            }
-            block::sync();
+            let (board, first) = (self.look_back, tiled.first_tile as u32);
+            let start = || memory.starts.read(thread::index_afresh());
+            memory.sorter.pass(
+                rows,
+                (&keys, tile.values.read_only()),
+                digit,
+                |count| board.post_total(index, count),
+                |count| board.count_before(index, first, count) + start(),
+            );
 
             // The next ticket is on its way while this tile is stored.
             ticket = self.draw_ticket();
-            memory.sorter.store(rows, to, self.order, |key| {
-                memory.shifts.read(digit.of(key))
-            });
+            memory.sorter.store(rows, to, self.order, digit);
         }
     }
 
@@ -171,7 +147,7 @@ impl<K: Key, V: Item> Pass<K, V> {
     #[inline(always)]
     fn draw_ticket(self) -> u32 {
         if thread::index() == 0 {
-            self.tickets.fetch_add(self.look_back.pass.into(), 1)
+            self.tickets.fetch_add(0, 1)
         } else {
             0
         }
@@ -180,14 +156,9 @@ impl<K: Key, V: Item> Pass<K, V> {
     /// Scans the segment's histogram. Every block does so for itself, which saves a launch.
     #[inline(always)]
     fn find_starts(self, number: u32, segment: Segment, place: u32, memory: Memory<K, V>) {
-        let d = thread::index();
-        let count = if d < RADIX {
-            self.tiles
-                .counts_of(number)
-                .read((place * RADIX + d).into())
-        } else {
-            0
-        };
+        let counts = self.onesweep.counts_of(number).skip((place * RADIX).into());
+        let d = thread::index_afresh();
+        let count = if d < RADIX { counts.read(d.into()) } else { 0 };
         let before = block::exclusive_scan::<Sum<u64>>(count, RADIX / LANES, memory.slots).before;
         if d < RADIX {
             memory.starts.write(d, segment.begin + before);
@@ -207,11 +178,15 @@ impl<K: Key, V: Item> Pass<K, V> {
     /// The move that ends a sort whose passes left the pairs in the wrong buffer.
     #[inline(always)]
     fn copy(self, from: Columns<K, V>, to: Columns<K, V>) {
-        let (mut index, (segments, tiles)) = (block::index(), self.tiles.count());
+        let (mut index, (segments, tiles)) = (block::index(), self.onesweep.count());
         while index < tiles {
-            let (_, _, tile) = self.tiles.find(index, segments);
-            from.part(tile.begin, tile.items())
-                .copy_by_block(to.part(tile.begin, 0));
+            let (_, _, tile) = self.onesweep.find(index, segments);
+            let (from, to) = (from.part(tile.begin, 0), to.part(tile.begin, 0));
+            let rows = Rows::new(tile.items() as u32, Self::ROWS);
+            let keys = rows.load(from.keys.read_only(), K::ZERO);
+            rows.store(to.keys, |row| keys[row]);
+            let values = rows.load(from.values.read_only(), V::zeroed());
+            rows.store(to.values, |row| values[row]);
             index += grid::blocks();
         }
     }

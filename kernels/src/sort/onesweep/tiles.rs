@@ -19,23 +19,29 @@ pub struct TiledSegment {
 
 plain_data!(TiledSegment);
 
-/// Onesweep's work, which earlier kernels [admit](Self::admit).
+/// What the kernels of one onesweep share. Earlier kernels [admit](Self::admit) its segments.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Tiles {
+pub struct Onesweep {
     /// Room for the segments.
     pub table: GlobalMut<TiledSegment>,
     /// A zero. It counts the tiles above the segments, so that both are numbered in the same order.
     pub admitted: GlobalMut<u64>,
+    /// A zero, which is set if the segments have been moved to the output.
+    pub moved: GlobalMut<u32>,
+    /// A zero. Gets the bits in which any segment's keys differ.
+    pub differing: GlobalMut<u64>,
     /// For each segment, a count for each value of each digit.
     pub counts: GlobalMut<u64>,
-    /// How many that makes.
+    /// How many counts a segment has.
     pub counts_per_segment: u32,
     /// The keys in a full tile.
     pub tile_len: u32,
+    /// The threads that move it: a multiple of 128, from 256 up.
+    pub threads: u32,
 }
 
-impl Tiles {
+impl Onesweep {
     /// Has a block add a segment that is not empty.
     #[inline(always)]
     pub fn admit(self, segment: Segment) {
@@ -102,7 +108,7 @@ pub struct Admit {
     /// The segments.
     pub picks: Picks,
     /// Gets those that are not empty.
-    pub tiles: Tiles,
+    pub onesweep: Onesweep,
 }
 
 impl Kernel for Admit {
@@ -112,7 +118,7 @@ impl Kernel for Admit {
     fn run(self) {
         self.picks.for_each_of_block(|segment| {
             if segment.items() > 0 {
-                self.tiles.admit(segment);
+                self.onesweep.admit(segment);
             }
         });
     }

@@ -3,10 +3,10 @@
 use warpladder_device::{Global, GlobalMut, Item, Kernel, SharedArena, block};
 
 use super::task;
-use crate::block::rows::{Column, Rows};
+use crate::block::rows::Rows;
 use crate::block::sort::BlockSorter;
 use crate::columns::Columns;
-use crate::grid::{Pipeline, Queue, Turn};
+use crate::grid::{Picks, Pipeline, Queue};
 use crate::key::Key;
 use crate::order::Order;
 use crate::partition::{Gatherer, Job};
@@ -15,7 +15,7 @@ use crate::partition::{Gatherer, Job};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SortBuckets<K, V> {
-    /// The tiles that were partitioned. The values may be left out.
+    /// The tiles that were partitioned, or the segments. The values may be left out.
     pub from: Columns<K, V>,
     /// Their edges.
     pub edges: Global<u16>,
@@ -25,6 +25,8 @@ pub struct SortBuckets<K, V> {
     pub to: Columns<K, V>,
     /// The buckets, of up to [`Self::ROWS`] keys for each thread.
     pub jobs: Queue<Job>,
+    /// If that has no room, these segments are the buckets.
+    pub segments: Picks,
     /// How the keys compare.
     pub order: Order<K>,
     /// The threads in a block: a whole number of warps.
@@ -52,29 +54,17 @@ impl<K: Key, V: Item> Kernel for SortBuckets<K, V> {
     #[inline(always)]
     fn run(self) {
         let memory = Self::layout(&mut SharedArena::dynamic(), self.threads);
-        self.jobs.for_each(memory.pipeline, |turn| {
-            turn.fetch_next();
-            // Each is worked out anew where it is needed, to save registers.
-            let to = || self.to.part(turn.item().to, turn.item().from.len.into());
-            let keys = || self.gather(turn, self.from.keys, memory);
-            let values = || self.gather(turn, self.from.values, memory);
-            let (rows, has_values) = (Self::rows(turn), !self.from.values.is_empty());
-            if turn.item().task == task::SORT {
-                let values = has_values.then_some(values);
-                memory
-                    .sorter
-                    .sort(rows, self.order, keys, values, to, || ());
-            } else if size_of::<V>() == 0 && turn.item().task == task::FILL {
-                let key = K::truncate(self.splitters.read(turn.item().number.into()));
-                rows.store(to().keys, |_| self.order.decode(key));
-            } else {
-                let held = keys();
-                rows.store(to().keys, |row| held[row]);
-                if size_of::<V>() > 0 && has_values {
-                    block::sync();
-                    let held = values();
-                    rows.store(to().values, |row| held[row]);
-                }
+        let (places, are_segments) = (self.segments.places(), self.jobs.items.is_empty());
+        let get = |place| match are_segments {
+            true => Job::of_segment(self.segments, place),
+            false => self.jobs.get(place),
+        };
+        let count = self.jobs.count() + (places.end - places.start) as u32;
+        memory.pipeline.for_each(count, get, || {
+            memory.pipeline.fetch_next(self.jobs, get);
+            // A whole array can be empty.
+            if memory.pipeline.item().from.len > 0 {
+                self.move_bucket(memory);
             }
         });
     }
@@ -107,18 +97,44 @@ impl<K: Key, V: Item> SortBuckets<K, V> {
     }
 
     #[inline(always)]
-    fn rows(turn: Turn<Job>) -> Rows {
-        Rows::new(turn.item().from.len, Self::ROWS)
+    fn move_bucket(self, memory: Memory<K, V>) {
+        // Each is worked out anew where it is needed, to save registers.
+        let (job, gatherer) = (|| memory.pipeline.item(), memory.gatherer);
+        let rows = || Rows::new(job().from.len, Self::ROWS);
+        let to = || self.to.part(job().to, job().from.len.into());
+        let keys = || gatherer.gather(rows(), job().from, self.edges, self.from.keys);
+        let values = || gatherer.gather(rows(), job().from, self.edges, self.from.values);
+        let (rows, has_values) = (rows(), size_of::<V>() > 0 && !self.from.values.is_empty());
+
+        if job().task == task::SORT {
+            if has_values {
+                self.prefetch(job(), self.from.values);
+            }
+            let meanwhile = || self.prefetch(memory.pipeline.next_item(), self.from.keys);
+            let (sorter, values) = (memory.sorter, (has_values, values));
+            sorter.sort(rows, self.order, keys, values, to, meanwhile);
+        } else if size_of::<V>() == 0 && job().task == task::FILL {
+            let key = K::truncate(self.splitters.read(job().number.into()));
+            rows.store(to().keys, |_| self.order.decode(key));
+        } else {
+            let held = keys();
+            rows.store(to().keys, |row| held[row]);
+            if has_values {
+                block::sync();
+                let held = values();
+                rows.store(to().values, |row| held[row]);
+            }
+        }
     }
 
+    /// Only a segment can be fetched ahead, since its items lie in a row.
     #[inline(always)]
-    fn gather<T: Item>(
-        self,
-        turn: Turn<Job>,
-        from: GlobalMut<T>,
-        memory: Memory<K, V>,
-    ) -> Column<T> {
-        let (gatherer, slices) = (memory.gatherer, turn.item().from);
-        gatherer.gather(Self::rows(turn), slices, self.edges, from.read_only())
+    fn prefetch<T: Item>(self, job: Job, items: GlobalMut<T>) {
+        if self.jobs.items.is_empty() {
+            block::prefetch(Global::<T>::new(
+                items.address_of(job.from.start),
+                job.from.len.into(),
+            ));
+        }
     }
 }

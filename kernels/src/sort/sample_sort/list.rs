@@ -3,33 +3,13 @@
 use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Kernel, grid};
 
-use super::task;
-use crate::grid::Queue;
-use crate::partition::{Job, Level, Partition, Tables};
+use super::{SampleSort, task};
+use crate::partition::{Job, Partition};
 
 /// A warp takes each 32 parts of the last level.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ListBuckets {
-    /// The level.
-    pub level: Level,
-    /// Its parts.
-    pub tables: Tables,
-    /// Gets the buckets of up to `usual_len` keys,
-    pub usual: Queue<Job>,
-    /// those of up to `large_len`,
-    pub large: Queue<Job>,
-    /// and the rest.
-    pub long: Queue<Job>,
-    /// The most keys that parts are joined up to.
-    pub joined_len: u32,
-    /// What a block of the usual size can sort.
-    pub usual_len: u32,
-    /// What the largest can.
-    pub large_len: u32,
-    /// Whether keys that tie must keep their order.
-    pub is_stable: bool,
-}
+pub struct ListBuckets(pub SampleSort);
 
 impl Kernel for ListBuckets {
     const THREADS: u32 = 128;
@@ -37,20 +17,21 @@ impl Kernel for ListBuckets {
 
     #[inline(always)]
     fn run(self) {
-        let warps_each = self.level.most_parts.div_ceil(LANES);
+        let level = self.0.buckets;
+        let warps_each = level.most_parts.div_ceil(LANES);
         let mut item = (grid::thread_index() / u64::from(LANES)) as u32;
-        while item < self.level.partitions.count() * warps_each {
-            let partition = self.level.partitions.get(item / warps_each);
+        while item < level.partitions.count() * warps_each {
+            let partition = level.partitions.get(item / warps_each);
             let first_part = item % warps_each * LANES;
             if first_part < partition.classifier.parts {
-                self.list(partition, first_part);
+                self.0.list(partition, first_part);
             }
             item += grid::threads() as u32 / LANES;
         }
     }
 }
 
-impl ListBuckets {
+impl SampleSort {
     #[inline(always)]
     fn list(self, partition: Partition, first_part: u32) {
         let (parts, part) = (partition.classifier.parts, first_part + warp::lane());

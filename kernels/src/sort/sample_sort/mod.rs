@@ -11,6 +11,8 @@
 //! SortBuckets       gather each bucket, sort it in one block, and store it where it belongs
 //! ```
 //!
+//! A segment that fits in a block is one bucket, and takes only the last step.
+//!
 //! A splitter that repeats gets a part for the keys that equal it, which needs no sorting. So only a
 //! misleading sample makes a bucket too long, and then that bucket alone goes to a radix sort.
 
@@ -25,6 +27,42 @@ pub use list::ListBuckets;
 pub use sample::Sample;
 pub use split::SplitBuckets;
 pub use splitters::ChooseSplitters;
+
+use super::onesweep::Onesweep;
+use crate::grid::{Queue, Segment};
+use crate::partition::{Job, Level, Tables};
+
+/// What the kernels of one sample sort share.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SampleSort {
+    /// The first of two levels, whose parts are the groups.
+    pub groups: Level,
+    /// The last level, whose parts are joined into buckets.
+    pub buckets: Level,
+    /// What both know of their parts.
+    pub tables: Tables,
+    /// The buckets for a block of the usual size,
+    pub usual: Queue<Job>,
+    /// those for the largest,
+    pub large: Queue<Job>,
+    /// and the rest, which are moved in pieces of the usual size.
+    pub long: Queue<Job>,
+    /// Those of the rest that are still to be sorted, if they have up to `block_radix_len` keys.
+    pub block_radix: Queue<Segment>,
+    /// Gets the longer ones, and the segments that it would sort sooner.
+    pub onesweep: Onesweep,
+    /// The most keys that parts are joined up to.
+    pub joined_len: u32,
+    /// What a block of the usual size can sort.
+    pub usual_len: u32,
+    /// What the largest can.
+    pub large_len: u32,
+    /// The longest bucket that one block is left to radix sort.
+    pub block_radix_len: u32,
+    /// Whether keys that tie must keep their order.
+    pub is_stable: bool,
+}
 
 /// What is to be done with a bucket.
 mod task {

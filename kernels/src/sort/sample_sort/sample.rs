@@ -4,10 +4,9 @@
 /// nor a period in the keys can mislead.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
-    /// The keys that each sampled one stands for.
-    pub stride: u32,
     /// The number that are sampled.
     pub count: u32,
+    stride: u32,
     seed: u32,
 }
 
@@ -23,11 +22,17 @@ impl Sample {
         }
     }
 
-    /// How far into stride `number` its key is.
+    /// The place of the key from stride `number`.
     #[inline(always)]
-    pub fn offset(self, number: u32) -> u32 {
-        let mixed = (number ^ self.seed).wrapping_mul(0x9E37_79B9);
-        let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B);
-        ((u64::from(mixed) * u64::from(self.stride)) >> 32) as u32
+    pub fn place(self, number: u32) -> u32 {
+        let offset = (u64::from(mix(number ^ self.seed)) * u64::from(self.stride)) >> 32;
+        number * self.stride + offset as u32
     }
+}
+
+/// A hash whose top bits depend on all of `word`.
+#[inline(always)]
+pub(super) fn mix(word: u32) -> u32 {
+    let mixed = word.wrapping_mul(0x9E37_79B9);
+    (mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B)
 }

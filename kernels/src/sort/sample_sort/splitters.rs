@@ -6,20 +6,21 @@ use warpladder_device::op::Sum;
 use warpladder_device::warp::LANES;
 use warpladder_device::{Global, Kernel, Shared, SharedArena, block, grid, thread};
 
-use super::{Sample, task};
+use super::sample::mix;
+use super::{Sample, SampleSort, task};
 use crate::block::rows::{Column, Rows};
 use crate::block::sort::BlockSorter;
 use crate::columns::NoValue;
-use crate::grid::{Picks, Queue, Segment};
+use crate::grid::{Picks, Segment};
 use crate::key::{Key, Or};
 use crate::order::{Order, places_that_differ};
-use crate::partition::{Classifier, Job, Level, Partition, Slices, Tables, Walker};
-use crate::sort::onesweep::{self, Tiles};
+use crate::partition::{Classifier, Job, Level, Partition, Slices, Walker};
+use crate::sort::onesweep::FEW_DIGITS;
 
 /// The line serves unless the sample is this many standard deviations less even than chance would make it.
 const MOST_DEVIATIONS: f32 = 5.0;
 
-/// One block takes each of the `segments`, and each part of the `groups`.
+/// One block takes each of the `segments`, and at the last level each group.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ChooseSplitters<K> {
@@ -27,18 +28,10 @@ pub struct ChooseSplitters<K> {
     pub keys: Global<K>,
     /// Segments of fewer than 2^31 keys.
     pub segments: Picks,
-    /// The level before, whose parts are the groups.
-    pub groups: Level,
-    /// The level that is prepared.
+    /// The sort.
+    pub sort: SampleSort,
+    /// The level of it that is prepared.
     pub level: Level,
-    /// What both know of their parts.
-    pub tables: Tables,
-    /// The tiles of the last level, where each group gets its places.
-    pub last_tiles: Queue<Job>,
-    /// Gets the groups that need only be filled.
-    pub long: Queue<Job>,
-    /// Gets the segments that it would sort sooner.
-    pub onesweep: Tiles,
     /// How the keys compare.
     pub order: Order<K>,
     /// The keys to sample for each part.
@@ -47,9 +40,7 @@ pub struct ChooseSplitters<K> {
     pub seed: u32,
     /// The threads in a block: a power of two.
     pub threads: u32,
-    /// Whether keys that tie must keep their order.
-    pub is_stable: bool,
-    /// Whether onesweep would be quicker than a tree.
+    /// Whether onesweep would be quicker than a tree, for 32-bit keys with more than a few values.
     pub avoids_trees: bool,
 }
 
@@ -89,18 +80,16 @@ impl<K: Key> Kernel for ChooseSplitters<K> {
         let memory = Self::layout(&mut SharedArena::dynamic(), self.threads);
         let places = self.segments.places();
         let segments = (places.end - places.start) as u32;
-        let items = segments + self.groups.partitions.count() * self.groups.most_parts;
+        let groups = match self.level.makes_groups {
+            true => 0,
+            false => self.sort.groups.partitions.count() * self.sort.groups.most_parts,
+        };
         let mut item = block::index();
-        while item < items {
-            let (mut job, mut turns) = (Job::zeroed(), Turns::default());
-            if item < segments {
-                let place = places.start + u64::from(item);
-                let segment = self.segments.segment_or_empty(place, places.end);
-                job.from = Slices::contiguous(segment.begin, segment.items() as u32);
-                job.to = segment.begin;
-            } else {
-                (job, turns) = self.group(item - segments);
-            }
+        while item < segments + groups {
+            let (job, turns) = match item.checked_sub(segments) {
+                None => (Job::of_segment(self.segments, item), Turns::default()),
+                Some(number) => self.group(number),
+            };
             if job.from.len > 0 {
                 self.prepare(job, turns, memory);
             }
@@ -134,8 +123,12 @@ impl<K: Key> ChooseSplitters<K> {
     /// The keys of a group, unless they need no sorting, and its turns, which start as gaps.
     #[inline(always)]
     fn group(self, number: u32) -> (Job, Turns) {
-        let (tables, part) = (self.tables, number % self.groups.most_parts);
-        let whole = self.groups.partitions.get(number / self.groups.most_parts);
+        let (tables, part) = (self.sort.tables, number % self.sort.groups.most_parts);
+        let whole = self
+            .sort
+            .groups
+            .partitions
+            .get(number / self.sort.groups.most_parts);
         let turns = Turns {
             first: whole.first_job + part,
             step: whole.classifier.parts,
@@ -151,10 +144,10 @@ impl<K: Key> ChooseSplitters<K> {
 
         let offsets = tables.offset(whole, part)..tables.offset(whole, part + 1);
         let mut job = tables.job(whole, part..part + 1, offsets);
-        if !self.is_stable && job.from.len > 0 && tables.is_equality(whole, part) {
+        if !self.sort.is_stable && job.from.len > 0 && tables.is_equality(whole, part) {
             if thread::index() == 0 {
                 let task = task::FILL;
-                self.long.push(Job { task, ..job });
+                self.sort.long.push(Job { task, ..job });
             }
             job.from.len = 0;
         }
@@ -171,21 +164,23 @@ impl<K: Key> ChooseSplitters<K> {
         let ordinals = self.take(sample, job.from, rows, memory);
         let extremes = sorter.start(rows, &ordinals);
 
-        if self.is_stable && self.level.makes_groups {
+        if self.sort.is_stable && self.level.makes_groups {
             let mut bits = K::ZERO;
             rows.for_each_held(|row| {
                 bits = bits | self.order.difference(ordinals[row], extremes[0])
             });
             let bits = block::reduce::<Or<K>>(bits, self.threads / LANES, memory.slots);
-            if places_that_differ(bits).count_ones() <= onesweep::FEW_DIGITS {
-                return self.onesweep.admit(Segment::new(job.to, len.into()));
+            if places_that_differ(bits).count_ones() <= FEW_DIGITS {
+                return self.sort.onesweep.admit(Segment::new(job.to, len.into()));
             }
         }
 
         let mut classifier = Classifier::line(extremes, sample.count, self.level.parts(len));
         if is_uneven(classifier, rows, &ordinals, memory) {
-            if self.avoids_trees {
-                return self.onesweep.admit(Segment::new(job.to, len.into()));
+            let is_constant = extremes[0] == extremes[1];
+            let avoids_trees = self.avoids_trees && K::BITS == 32;
+            if avoids_trees && (is_constant || !has_few_values(rows, &ordinals, memory)) {
+                return self.sort.onesweep.admit(Segment::new(job.to, len.into()));
             }
             classifier = classifier.tree(self.level.leaves(len));
             sorter.sort_onto(sorter.stage.cast(), rows, &ordinals, extremes, || ());
@@ -202,12 +197,12 @@ impl<K: Key> ChooseSplitters<K> {
     #[inline(always)]
     fn take(self, sample: Sample, from: Slices, rows: Rows, memory: Memory<K>) -> Column<K> {
         // The places are all found first, so that the loads overlap.
-        let (places, edges) = (memory.sorter.stage, self.tables.edges.read_only());
-        memory.walker.for_each_stride(
+        let (places, edges) = (memory.sorter.stage, self.sort.tables.edges.read_only());
+        memory.walker.for_each_place(
             from,
             edges,
-            [sample.stride, sample.count],
-            |number| sample.offset(number),
+            sample.count,
+            |number| sample.place(number),
             |number, rest| places.write(number, (rest.first_key(edges) - from.start) as u32),
         );
         block::sync();
@@ -221,10 +216,14 @@ impl<K: Key> ChooseSplitters<K> {
     /// Has one thread take all the room that the partition needs.
     #[inline(always)]
     fn open(self, job: Job, turns: Turns, classifier: Classifier, memory: Memory<K>) {
-        let mut partition = self.tables.open(job.to, job.from.len, classifier);
+        let mut partition = self.sort.tables.open(job.to, job.from.len, classifier);
         if self.level.makes_groups {
             partition.rounds = partition.tiles.div_ceil(classifier.parts);
-            partition.first_job = self.last_tiles.claim(partition.rounds * classifier.parts);
+            partition.first_job = self
+                .sort
+                .buckets
+                .tiles
+                .claim(partition.rounds * classifier.parts);
         }
         let without_turn = partition.tiles.saturating_sub(turns.rounds);
         let tail = self.level.tiles.claim(without_turn);
@@ -239,7 +238,7 @@ impl<K: Key> ChooseSplitters<K> {
         let Classifier { parts, depth, .. } = partition.classifier;
         block::for_each_index(parts + 1, |part| {
             let place = u64::from(partition.first_part + part);
-            self.tables.offsets.write(place, 0);
+            self.sort.tables.offsets.write(place, 0);
             if depth == 0 {
                 return;
             }
@@ -250,7 +249,7 @@ impl<K: Key> ChooseSplitters<K> {
                 let repeats = part > 1 && key(part) == key(part - 1) && key(part) < K::MAX;
                 splitter = key(part).into() + u64::from(repeats);
             }
-            self.tables.splitters.write(place, splitter);
+            self.sort.tables.splitters.write(place, splitter);
         });
     }
 
@@ -260,7 +259,7 @@ impl<K: Key> ChooseSplitters<K> {
         let ([number, tail], tiles) = (memory.claimed.read(0), memory.partition.read(0).tiles);
         let per_tile = (u64::from(turns.rounds) << 32).div_ceil(tiles.into());
         let round = |tile: u32| ((u64::from(tile) * per_tile) >> 32) as u32;
-        let (job, tile_len) = (Job { number, ..job }, self.tables.tile_len);
+        let (job, tile_len) = (Job { number, ..job }, self.sort.tables.tile_len);
         let list = |tile: u32, rest: Slices| {
             let place = if round(tile + 1) > round(tile) {
                 turns.first + round(tile) * turns.step
@@ -271,9 +270,9 @@ impl<K: Key> ChooseSplitters<K> {
                 .tiles
                 .put(place, job.stride(tile, tile_len, rest));
         };
-        let edges = self.tables.edges.read_only();
+        let edges = self.sort.tables.edges.read_only();
         let walker = memory.walker;
-        walker.for_each_stride(job.from, edges, [tile_len, tiles], |_| 0, list);
+        walker.for_each_place(job.from, edges, tiles, |tile| tile * tile_len, list);
     }
 }
 
@@ -289,4 +288,13 @@ fn is_uneven<K: Key>(line: Classifier, rows: Rows, sample: &Column<K>, memory: M
     let squares = block::reduce::<Sum<u32>>(squares, block::size() / LANES, memory.slots.cast());
     let (count, parts) = (rows.len() as f32, line.parts as f32);
     squares as f32 * parts > count * (count + parts + MOST_DEVIATIONS * fast_root(2.0 * parts))
+}
+
+/// Whether the sample has only about a dozen values, which all get equality parts. Each sets one bit of
+/// a word.
+#[inline(always)]
+fn has_few_values<K: Key>(rows: Rows, sample: &Column<K>, memory: Memory<K>) -> bool {
+    let mut bits = 0;
+    rows.for_each_held(|row| bits |= 1 << (mix(sample[row].into() as u32) >> 27));
+    block::reduce::<Or<u32>>(bits, block::size() / LANES, memory.counts).count_ones() <= 12
 }

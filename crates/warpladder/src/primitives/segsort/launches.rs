@@ -1,66 +1,105 @@
-//! The launches of the naive and shared segmented sorts.
+//! The launches of the three segmented sorts.
 
 use warpladder_kernels::catalogue::{Key, Value};
-use warpladder_kernels::columns::{Buffers, Columns};
+use warpladder_kernels::columns::Columns;
 use warpladder_kernels::grid::Segments;
 use warpladder_kernels::order::Order;
 use warpladder_kernels::segsort::naive::MergeSort;
+use warpladder_kernels::segsort::tuned::{ThreadSort, WarpSort};
 
 use super::bins::Bins;
 use crate::primitives::sort::batch::Batch;
-use crate::primitives::sort::blocks;
-use crate::primitives::sort::key::scratch_columns;
+use crate::primitives::sort::widths::Pairs;
+use crate::primitives::sort::{blocks, plan};
 use crate::stream::Work;
 use crate::{Error, Result, Variant};
 
-/// One sort of one or more segments, ready to launch.
-#[derive(Clone, Copy)]
-pub(super) struct SegmentSorting<K, V> {
-    pub(super) pairs: Columns<K, V>,
-    pub(super) segments: Segments,
-    pub(super) order: Order<K>,
+pub(super) fn launch<K: Key, V: Value>(
+    work: &mut Work<'_>,
+    pairs: Pairs<K, V>,
+    segments: Segments,
+    order: Order<K>,
+    variant: Variant,
+) -> Result<()> {
+    let (most, longest) = (segments.count.capacity(), segments.items.capacity());
+    if variant == Variant::Tuned {
+        return sort_segments_to(work, pairs.output, segments, order);
+    }
+    if variant == Variant::Shared && longest > u32::MAX.into() {
+        return Err(Error::Unsupported(
+            "the shared segmented sort takes fewer than 2^32 items; use the tuned one".into(),
+        ));
+    }
+
+    let (buffers, bins) = (pairs.with_spare(work), Bins::none(work, segments));
+    bins.count(work)?;
+    let picks = bins.if_valid();
+    if variant == Variant::Naive {
+        let kernel = MergeSort {
+            buffers,
+            picks,
+            order,
+        };
+        work.launch_items(segments.count, kernel)
+    } else {
+        let batch = Batch {
+            picks,
+            most,
+            longest,
+        };
+        blocks::radix_sort(work, buffers, batch, order, work.tuning.block_radix_shape)
+    }
 }
 
-impl<K: Key, V: Value> SegmentSorting<K, V> {
-    pub(super) fn launch(self, work: &mut Work<'_>, variant: Variant) -> Result<()> {
-        let (segments, order) = (self.segments, self.order);
-        let (most, items) = (segments.count.capacity(), segments.items.capacity());
-        if variant == Variant::Tuned {
-            return self.tuned(work);
-        }
-        if variant == Variant::Shared && items > u32::MAX.into() {
-            return Err(Error::Unsupported(
-                "the shared segmented sort takes fewer than 2^32 items; use the tuned one".into(),
-            ));
-        }
+/// The tuned sort, which is also a step of other primitives: the binning, the networks for short
+/// segments, and the sort's own plan for the rest.
+pub(crate) fn sort_segments_to<K: Key, V: Value>(
+    work: &mut Work<'_>,
+    pairs: Columns<K, V>,
+    segments: Segments,
+    order: Order<K>,
+) -> Result<()> {
+    work.nested(|work| {
+        let (count, items) = (segments.count.capacity(), segments.items.capacity());
+        let most_longer_than = |len: u64| count.min(items / (len + 1));
+        let tiny = ThreadSort::<K, V>::MOST_ITEMS;
+        let short = work.tuning.warp_sort_up_to_len[usize::from(size_of::<V>() > 0)];
 
-        let (buffers, bins) = (self.buffers(work, items), Bins::none(work, segments));
+        let bins = Bins::longer_than(work, segments, tiny);
         bins.count(work)?;
-        let picks = bins.if_valid();
-        if variant == Variant::Naive {
-            work.launch_items(
-                segments.count,
-                MergeSort {
-                    buffers,
-                    picks,
-                    order,
-                },
-            )
-        } else {
-            let batch = Batch {
-                picks,
-                most,
-                longest: items,
-            };
-            blocks::radix_sort(work, buffers, batch, order, false)
+        let by_threads = ThreadSort {
+            pairs,
+            picks: bins.if_valid(),
+            order,
+        };
+        work.launch_items(segments.count, by_threads)?;
+        let list = work.scratch(most_longer_than(tiny));
+        if list.is_empty() {
+            return Ok(());
         }
-    }
 
-    pub(super) fn buffers(self, work: &mut Work<'_>, spare_len: u64) -> Buffers<K, V> {
-        Buffers {
-            input: self.pairs,
-            output: self.pairs,
-            spare: scratch_columns(work, spare_len),
-        }
-    }
+        bins.fill(work, list)?;
+        let by_warps = WarpSort {
+            pairs,
+            segments,
+            list: list.read_only(),
+            bin_starts: bins.starts_up_to(short.into()),
+            order,
+            longest: short,
+        };
+        work.launch_resident(list.len(), by_warps)?;
+
+        // The bins end at powers of two, and so must the plan's ranges.
+        let bin_end = |len: u64| 1 << len.max(short.into()).ilog2();
+        let between = |over, up_to| match (bin_end(over), bin_end(up_to)) {
+            (over, up_to) if over < up_to && most_longer_than(over) > 0 => Batch {
+                picks: bins.between(list, over, up_to),
+                most: most_longer_than(over),
+                longest: up_to.min(items),
+            },
+            _ => Batch::none(),
+        };
+        let pairs = Pairs::in_place(pairs.keys, pairs.values, segments.items);
+        plan::sort_segments(work, pairs, order, &between)
+    })
 }

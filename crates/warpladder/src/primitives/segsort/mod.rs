@@ -3,17 +3,15 @@
 mod bins;
 mod launches;
 pub(crate) mod segments;
-mod tuned;
 
 use warpladder_device::GlobalMut;
-use warpladder_kernels::catalogue::{Key, Value};
-use warpladder_kernels::columns::{Columns, NoValue};
+use warpladder_kernels::catalogue::Value;
+use warpladder_kernels::columns::NoValue;
 use warpladder_kernels::grid as device;
-use warpladder_kernels::order::Order;
 use warpladder_kernels::segsort::binning::BINS;
 
 use self::bins::Bins;
-use self::launches::SegmentSorting;
+pub(crate) use self::launches::sort_segments_to;
 use self::segments::{Offset, Segments};
 use super::glue::copy_words;
 use super::runs::number_segments;
@@ -66,32 +64,11 @@ impl SegmentSortOptions {
 impl Sort for (device::Segments, SegmentSortOptions) {
     fn launch<T: SortKey, V: Value>(self, work: &mut Work<'_>, pairs: Pairs<T, V>) -> Result<()> {
         let (segments, options) = self;
+        let order = order::<T>(options.descending, options.float_order).with_values::<V>();
         pairs.widened(work, |work, pairs| {
-            SegmentSorting {
-                pairs: pairs.output,
-                segments,
-                order: order::<T>(options.descending, options.float_order).with_values::<V>(),
-            }
-            .launch(work, options.variant)
+            launches::launch(work, pairs, segments, order, options.variant)
         })
     }
-}
-
-/// A sort of valid segments as a step of another primitive.
-pub(crate) fn sort_segments_to<K: Key, V: Value>(
-    work: &mut Work<'_>,
-    pairs: Columns<K, V>,
-    segments: device::Segments,
-    order: Order<K>,
-) -> Result<()> {
-    work.nested(|work| {
-        SegmentSorting {
-            pairs,
-            segments,
-            order,
-        }
-        .launch(work, Variant::Tuned)
-    })
 }
 
 impl Stream {

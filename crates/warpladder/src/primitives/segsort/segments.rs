@@ -55,49 +55,40 @@ enum Place<'a, O: Offset> {
 impl Segments<'_, u64> {
     /// The rows of a matrix: segment `i` of `count` runs from `i * len` up to `(i + 1) * len`.
     pub fn rows(count: usize, len: usize) -> Self {
-        Self {
-            begins: Place::Rows { count, len },
-            ends: None,
-            count: None,
-        }
+        Self::new(Place::Rows { count, len }, None)
     }
 }
 
 impl<'a, O: Offset> Segments<'a, O> {
-    /// Segment `i` runs from `offsets[i]` up to `offsets[i + 1]`, on the device.
-    pub fn csr(offsets: impl Into<Slice<'a, O>>) -> Self {
+    fn new(begins: Place<'a, O>, ends: Option<Place<'a, O>>) -> Self {
         Self {
-            begins: Place::Device(offsets.into()),
-            ends: None,
+            begins,
+            ends,
             count: None,
         }
+    }
+
+    /// Segment `i` runs from `offsets[i]` up to `offsets[i + 1]`, on the device.
+    pub fn csr(offsets: impl Into<Slice<'a, O>>) -> Self {
+        Self::new(Place::Device(offsets.into()), None)
     }
 
     /// Segment `i` runs from `begins[i]` up to `ends[i]`, on the device.
     pub fn ranges(begins: impl Into<Slice<'a, O>>, ends: impl Into<Slice<'a, O>>) -> Self {
-        Self {
-            begins: Place::Device(begins.into()),
-            ends: Some(Place::Device(ends.into())),
-            count: None,
-        }
+        Self::new(
+            Place::Device(begins.into()),
+            Some(Place::Device(ends.into())),
+        )
     }
 
     /// Like [`csr`](Self::csr), with offsets on the host, which the call copies to scratch.
     pub fn host_csr(offsets: &'a [O]) -> Self {
-        Self {
-            begins: Place::Host(offsets),
-            ends: None,
-            count: None,
-        }
+        Self::new(Place::Host(offsets), None)
     }
 
     /// Like [`ranges`](Self::ranges), with offsets on the host, which the call copies to scratch.
     pub fn host_ranges(begins: &'a [O], ends: &'a [O]) -> Self {
-        Self {
-            begins: Place::Host(begins),
-            ends: Some(Place::Host(ends)),
-            count: None,
-        }
+        Self::new(Place::Host(begins), Some(Place::Host(ends)))
     }
 
     /// Only the first segments, as many as `count` holds when the work runs. The rules are those of

@@ -2,54 +2,43 @@
 
 use warpladder_device::warp::LANES;
 use warpladder_kernels::catalogue::{Key, Value};
-use warpladder_kernels::columns::Buffers;
-use warpladder_kernels::grid::Length;
 use warpladder_kernels::order::Order;
-use warpladder_kernels::sort::by_ranks::{FIRST_RUN, MergeRuns, SortRuns};
+use warpladder_kernels::sort::by_ranks::{FIRST_RUN, MergeRuns, Runs, SortRuns};
 
-use super::key::scratch_columns;
+use super::widths::Pairs;
 use crate::Result;
 use crate::stream::Work;
 
-/// One merge takes up to 2^5 runs. Where that is too few the keys are many, and 2^3 are quicker.
-const RUNS_BITS: [u32; 2] = [5, 3];
-
 pub(super) fn launch<K: Key, V: Value>(
     work: &mut Work<'_>,
-    buffers: Buffers<K, V>,
-    len: Length,
+    pairs: Pairs<K, V>,
     order: Order<K>,
 ) -> Result<()> {
-    let runs_bits = len
-        .capacity()
-        .div_ceil(FIRST_RUN.into())
-        .next_power_of_two()
-        .ilog2();
-    let merges = runs_bits.div_ceil(RUNS_BITS[usize::from(runs_bits > RUNS_BITS[0])]);
-    let spare = scratch_columns(work, len.capacity() * u64::from(merges.min(1)));
-    let after = |merges_left: u32| [buffers.output, spare][merges_left as usize % 2];
+    let (len, items) = (pairs.len, pairs.len.capacity());
+    let runs_bits = items.div_ceil(FIRST_RUN.into()).next_power_of_two().ilog2();
+    let merges = match runs_bits <= LANES.ilog2() {
+        true => runs_bits.min(1),
+        false => runs_bits.div_ceil(work.tuning.runs_in_merge.ilog2()),
+    };
+    let spare = match merges {
+        0 => pairs.output,
+        _ => pairs.with_spare(work).spare,
+    };
+    let after = |merges_left: u32| [pairs.output, spare][merges_left as usize % 2];
 
-    let (from, to) = (buffers.input, after(merges));
-    work.launch_threads(
-        len.capacity(),
-        SortRuns {
-            from,
-            to,
-            len,
-            order,
-        },
-    )?;
-    let run_len = |merges_left: u32| FIRST_RUN << (runs_bits - runs_bits * merges_left / merges);
+    let mut runs = Runs {
+        from: pairs.input,
+        to: after(merges),
+        len,
+        order,
+        run_len: 1,
+        merged_len: FIRST_RUN,
+    };
+    work.launch_threads(items, SortRuns(runs))?;
     for left in (0..merges).rev() {
-        let merge = MergeRuns {
-            from: after(left + 1),
-            to: after(left),
-            len,
-            order,
-            run_len: run_len(left + 1),
-            merged_len: run_len(left),
-        };
-        work.launch(len.capacity().div_ceil(LANES.into()), merge)?;
+        (runs.from, runs.to, runs.run_len) = (runs.to, after(left), runs.merged_len);
+        runs.merged_len = FIRST_RUN << (runs_bits - runs_bits * left / merges);
+        work.launch(items.div_ceil(LANES.into()), MergeRuns(runs))?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use warpladder_kernels::columns::Columns;
 use warpladder_kernels::order::Order;
 
 use crate::stream::Work;
-use crate::{Bf16, F16, Number, number};
+use crate::{Bf16, F16, Item, Number, number};
 
 /// A type that can be sorted, which every [`Number`] is.
 ///
@@ -55,7 +55,7 @@ pub(crate) fn order<T: SortKey>(descending: bool, floats: FloatOrder) -> Order<T
     number::order(T::FORMAT, descending, floats)
 }
 
-pub(crate) fn scratch_columns<K: AnyKey, V: Value>(work: &mut Work<'_>, len: u64) -> Columns<K, V> {
+pub(crate) fn scratch_columns<K: Item, V: Item>(work: &mut Work<'_>, len: u64) -> Columns<K, V> {
     Columns {
         keys: work.scratch(len),
         values: work.scratch(len),

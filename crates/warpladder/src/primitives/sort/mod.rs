@@ -20,15 +20,15 @@ use warpladder_kernels::grid::Length;
 use warpladder_kernels::order::Order;
 
 use self::key::{SortKey, scratch_columns};
-use self::launches::{Sorting, copy, number};
 use self::widths::Pairs;
-use super::glue::copy_words;
+use super::glue::{copy_words, count_up};
 use crate::counted::Len;
+use crate::number::column;
 use crate::stream::Work;
-use crate::{Error, Item, Items, ItemsMut, Offset, Result, Slice, SliceMut, Stream, Variant};
+use crate::{Error, Item, Items, ItemsMut, Offset, Result, Slice, SliceMut, Stream};
 
-/// A stable sort as a step of another primitive: `keys` in order of their lowest `bits`, and where
-/// each came from, in new scratch.
+/// A stable sort as a step of another primitive: `keys`, which have only so many `bits`, in order, and
+/// where each came from, in new scratch.
 pub(crate) fn sort_numbered<K: Key>(
     work: &mut Work<'_>,
     keys: GlobalMut<K>,
@@ -38,14 +38,10 @@ pub(crate) fn sort_numbered<K: Key>(
     let (output, len) = (scratch_columns(work, keys.len()), Length::of(keys.len()));
     work.nested(|work| {
         let values = work.scratch(keys.len());
-        number(work, values, len)?;
-        let sorting = Sorting {
-            input: Columns { keys, values },
-            output,
-            len,
-            order: Order { bits, ..order },
-        };
-        sorting.launch(work, Variant::Tuned, SortMethod::Auto)
+        count_up(work, column(values.read_only()), len, 1)?;
+        let input = Columns { keys, values };
+        let bits = bits.max(1);
+        plan::sort_whole(work, Pairs { input, output, len }, Order { bits, ..order })
     })?;
     Ok(output)
 }
@@ -152,24 +148,13 @@ impl Stream {
         options: SortOptions,
     ) -> Result<()> {
         let ((keys, len), positions) = (keys.read_on(self)?, positions.into());
-        let capacity = keys.len();
-        let last = capacity.saturating_sub(1);
-        let positions = self
-            .tallies("the output", positions, capacity, last)?
-            .words::<P::Bits>();
-
+        let (capacity, last) = (keys.len(), keys.len().saturating_sub(1));
+        let positions = self.tallies("the output", positions, capacity, last)?;
+        let positions = positions.words::<P::Bits>();
         self.enqueue(|work| {
             let (len, copies) = (work.length(len)?, work.scratch::<T>(capacity));
-            if const { size_of::<T>() < size_of::<T::Bits>() } {
-                copy_words(work, keys, copies, len)?;
-            } else {
-                let alone = |keys: GlobalMut<T>| Columns {
-                    keys: keys.cast::<T::Bits>(),
-                    values: NO_VALUES,
-                };
-                copy(work, alone(unwritten(keys)), alone(copies), len)?;
-            }
-            number(work, positions, len)?;
+            copy_words(work, keys, copies, len)?;
+            count_up(work, column(positions.read_only()), len, 1)?;
             Pairs::in_place(copies, positions, len).sort(work, &options)
         })
     }

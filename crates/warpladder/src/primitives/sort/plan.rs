@@ -13,26 +13,26 @@
 //! | --- | --- |
 //! | up to 131,072 items, or 98,304 with 64-bit keys | a merge by ranks |
 //! | more, with keys of 8 or 16 bits | onesweep, with no wider copy |
-//! | up to 8 million pairs with 32-bit keys | onesweep |
-//! | 1 to 12 million 32-bit keys, if the sample is uneven | onesweep |
+//! | up to half a million 32-bit keys, or 8 million with values | onesweep |
+//! | 1 to 12 million 32-bit keys, if the sample is uneven and has over a dozen values | onesweep |
 //! | from 8 million lone keys up, if they have at most 65,536 values in a row | counting sort |
 //!
 //! Where the data decides, everything that may be needed is enqueued, and what is not exits at once. So
 //! the host never waits.
 
+use warpladder_device::warp::LANES;
 use warpladder_kernels::catalogue::{Key, Value};
-use warpladder_kernels::columns::Buffers;
 use warpladder_kernels::grid::Length;
 use warpladder_kernels::order::{DIGIT_BITS, Order};
 use warpladder_kernels::sort::onesweep::FEW_DIGITS;
+use warpladder_kernels::sort::sample_sort::SortBuckets;
 
 use super::batch::Batch;
-use super::key::{SortKey, scratch_columns};
-use super::onesweep::{self, Onesweep};
+use super::key::SortKey;
 use super::options::{SortMethod, SortOptions};
-use super::sample_sort::{self, SampleSort, Sizes};
-use super::widths::with_word;
-use super::{blocks, by_ranks, counting};
+use super::sample_sort::{self, Sizes};
+use super::widths::{Pairs, Sort, copy, with_word};
+use super::{blocks, by_ranks, counting, launches, onesweep};
 use crate::stream::Work;
 use crate::{Item, Result, Stream, Variant};
 
@@ -46,10 +46,9 @@ struct Plan {
 
 impl Plan {
     fn new<K: Key, V: Value>(work: &Work<'_>, order: Order<K>) -> Self {
-        let block =
-            blocks::longest::<K, V>(work).min(1 << work.tuning.block_sort_up_to_len.ilog2());
-        let sizes = Sizes::new::<K, V>(work);
+        let sizes = Sizes::new::<K, V>(work, None);
         let (parts, room) = (u64::from(sizes.most_parts), u64::from(sizes.large_len));
+        let block = 1 << room.min(work.tuning.block_sort_up_to_len).ilog2();
         let (one_level, two_levels) = if order.digits(DIGIT_BITS) <= FEW_DIGITS {
             (0, 0)
         } else {
@@ -84,100 +83,114 @@ impl Stream {
     }
 }
 
-/// Whether a whole array of keys of 8 or 16 bits goes to onesweep, which takes them as they are.
-pub(super) fn sorts_unwidened(work: &Work<'_>, options: &SortOptions, len: Length) -> bool {
-    let widened_up_to = match (options.variant, options.method) {
-        (Variant::Tuned, SortMethod::Auto) => work.tuning.by_ranks_up_to_len[0].into(),
-        (Variant::Tuned, SortMethod::Onesweep) => 0,
-        _ => u64::MAX,
-    };
-    len.capacity() > widened_up_to
+impl Sort for &SortOptions {
+    fn launch<T: SortKey, V: Value>(self, work: &mut Work<'_>, pairs: Pairs<T, V>) -> Result<()> {
+        let (how, len) = ((self.variant, self.method), pairs.len);
+        if const { size_of::<T>() < size_of::<T::Bits>() } {
+            // Only onesweep takes keys of 8 or 16 bits as they are.
+            let widened_up_to = match how {
+                (Variant::Tuned, SortMethod::Auto) => work.tuning.by_ranks_up_to_len[0].into(),
+                (Variant::Tuned, SortMethod::Onesweep) => 0,
+                _ => u64::MAX,
+            };
+            let order = self.order::<T::Stored, V>(T::FORMAT)?;
+            if order.bits > 0 && len.capacity() > widened_up_to {
+                return onesweep::sort_whole(work, pairs.cast::<_, V>(), order);
+            }
+        }
+        let order = self.order::<T::Bits, V>(T::FORMAT)?;
+        pairs.widened(work, |work, pairs| match how {
+            _ if len.capacity() == 0 || order.bits == 0 => {
+                copy(work, pairs.input.keys, pairs.output.keys, len)?;
+                copy(work, pairs.input.values, pairs.output.values, len)
+            }
+            (Variant::Naive, _) => launches::naive(work, pairs, order),
+            (Variant::Shared, _) => launches::shared(work, pairs, order),
+            (Variant::Tuned, SortMethod::Onesweep) => onesweep::sort_whole(work, pairs, order),
+            (Variant::Tuned, SortMethod::Auto) => sort_whole(work, pairs, order),
+        })
+    }
 }
 
-/// Sorts a whole array.
+/// Sorts a whole array by one or more bits.
 pub(super) fn sort_whole<K: Key, V: Value>(
     work: &mut Work<'_>,
-    buffers: Buffers<K, V>,
-    len: Length,
+    pairs: Pairs<K, V>,
     order: Order<K>,
 ) -> Result<()> {
-    if len.capacity() <= work.tuning.by_ranks_up_to_len[usize::from(K::BITS > 32)].into() {
-        return by_ranks::launch(work, buffers, len, order);
+    let (len, tuning) = (pairs.len.capacity(), work.tuning);
+    let is_stable = size_of::<V>() > 0 || order.is_lossy();
+    if len <= tuning.by_ranks_up_to_len[usize::from(K::BITS > 32)].into() {
+        return by_ranks::launch(work, pairs, order);
     }
-    let is_middling = len.capacity() <= work.tuning.narrow_pairs_by_onesweep_up_to_len;
-    if is_middling && K::BITS == 32 && (size_of::<V>() > 0 || order.is_lossy()) {
-        return onesweep::sort_whole(work, buffers, len, order);
+    if K::BITS == 32 && len <= tuning.narrow_by_onesweep_up_to_len[usize::from(is_stable)] {
+        return onesweep::sort_whole(work, pairs, order);
     }
-    let counted = work.tuning.counting_from_len..=i32::MAX as u64;
-    let left = if size_of::<V>() == 0 && !order.is_lossy() && counted.contains(&len.capacity()) {
-        counting::launch(work, buffers.input.keys, buffers.output.keys, len, order)?
-    } else {
-        Length::of(1)
+    let left = match !is_stable && (tuning.counting_from_len..=i32::MAX as u64).contains(&len) {
+        true => counting::launch(work, pairs, order)?,
+        false => Length::of(1),
     };
-    let between = |over, up_to| match (over + 1..=up_to).contains(&len.capacity()) {
-        true => Batch::whole(len, left),
+    let between = |over, up_to| match (over + 1..=up_to).contains(&len) {
+        true => Batch::whole(pairs.len, left),
         false => Batch::none(),
     };
-    sort_segments(work, buffers, order, &between)
+    sort_segments(work, pairs, order, &between)
 }
 
 /// Sorts the segments that `between` gives for each range of lengths: over one, and up to another.
-/// It takes the spare buffer itself, if it needs one.
 pub(crate) fn sort_segments<K: Key, V: Value>(
     work: &mut Work<'_>,
-    buffers: Buffers<K, V>,
+    pairs: Pairs<K, V>,
     order: Order<K>,
     between: &dyn Fn(u64, u64) -> Batch,
 ) -> Result<()> {
     // Lone keys that tie on a range of bits must keep their order, as pairs do.
     if size_of::<V>() == 0 && order.is_lossy() {
-        launch::<K, V, u32>(work, buffers, order, between)
+        launch::<K, V, u32>(work, pairs, order, between)
     } else {
-        launch::<K, V, V>(work, buffers, order, between)
+        launch::<K, V, V>(work, pairs, order, between)
     }
 }
 
 /// Blocks and sample sort run the kernels for values of type `W`.
 fn launch<K: Key, V: Value, W: Value>(
     work: &mut Work<'_>,
-    mut buffers: Buffers<K, V>,
+    pairs: Pairs<K, V>,
     order: Order<K>,
     between: &dyn Fn(u64, u64) -> Batch,
 ) -> Result<()> {
-    let plan = Plan::new::<K, W>(work, order);
-    for bits in 0..=plan.block.ilog2() {
-        let batch = between((1 << bits) / 2, 1 << bits);
-        blocks::sort::<K, W>(work, buffers.with_values(), batch, order)?;
+    let (plan, tuning) = (Plan::new::<K, W>(work, order), work.tuning);
+    let (mut over, mut up_to) = (
+        0,
+        plan.block.min((LANES * SortBuckets::<K, W>::ROWS).into()),
+    );
+    while over < plan.block {
+        blocks::sort::<K, W>(work, pairs.cast(), between(over, up_to), order)?;
+        (over, up_to) = (up_to, 2 * up_to);
     }
 
-    let one_level = between(plan.block, plan.one_level);
-    let two_levels = between(plan.one_level, plan.two_levels);
+    let one = between(plan.block, plan.one_level);
+    let two = between(plan.one_level, plan.two_levels);
     let longest = between(plan.two_levels, u64::MAX);
-    if one_level.most + two_levels.most + longest.most == 0 {
+    if one.most + two.most + longest.most == 0 {
         return Ok(());
     }
-    let items = buffers.output.keys.len();
-    buffers.spare = scratch_columns(work, items);
+    let (buffers, items) = (pairs.with_spare(work), pairs.len.capacity());
 
     // Onesweep also gets what the sample sort finds to have few digits, or leaves too long for a block.
-    let may_be_left =
-        one_level.longest.max(two_levels.longest) > work.tuning.onesweep_standby_over_len;
-    let block_radix_len = if may_be_left {
-        work.tuning.block_radix_up_to_len
-    } else {
-        items
+    let block_radix_len = match one.longest.max(two.longest) > tuning.onesweep_standby_over_len {
+        true => tuning.block_radix_up_to_len,
+        false => items,
     };
-    let left = items / (block_radix_len + 1);
-    let onesweep = Onesweep::new::<K, V>(work, items, longest.most + two_levels.most + left);
-    let sample_sort = SampleSort {
-        buffers: buffers.with_values::<W>(),
-        one_level,
-        two_levels,
-        onesweep: onesweep.tiles,
-        block_radix_len,
-        order,
-    };
-    let (left, moved) = sample_sort.launch(work)?;
-    blocks::radix_sort(work, buffers.in_place(), left, order, true)?;
-    onesweep.launch(work, buffers, longest, moved, order)
+    let segments = longest.most + two.most + items / (block_radix_len + 1);
+    let onesweep = onesweep::prepare::<K, V>(work, items, segments);
+    if one.most + two.most > 0 {
+        work.nested(|work| {
+            let (stable, radix) = (buffers.with_values::<W>(), (onesweep, block_radix_len));
+            let left = sample_sort::launch(work, stable, [one, two], radix, order)?;
+            // They are few, so the largest block is the quickest.
+            blocks::radix_sort(work, buffers.in_place(), left, order, tuning.onesweep_shape)
+        })?;
+    }
+    onesweep::launch(work, onesweep, buffers, longest, order)
 }

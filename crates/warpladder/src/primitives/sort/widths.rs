@@ -4,13 +4,12 @@
 
 use warpladder_device::GlobalMut;
 use warpladder_kernels::catalogue::{Key, Value};
-use warpladder_kernels::columns::Columns;
+use warpladder_kernels::columns::{Buffers, Columns};
 use warpladder_kernels::grid::Length;
 
-use super::key::SortKey;
-use super::launches::number;
+use super::key::{SortKey, scratch_columns};
 use crate::number::column;
-use crate::primitives::glue::{gather, resize};
+use crate::primitives::glue::{copy_words, count_up, gather, resize};
 use crate::stream::Work;
 use crate::{Item, Number, Result};
 
@@ -48,16 +47,29 @@ macro_rules! with_word {
 
 pub(super) use with_word;
 
-impl<T: SortKey, V: Item> Pairs<T, V> {
+impl<T: Item, V: Item> Pairs<T, V> {
     pub(crate) fn in_place(keys: GlobalMut<T>, values: GlobalMut<V>, len: Length) -> Self {
-        let input = Columns { keys, values };
-        Self {
-            input,
-            output: input,
-            len,
+        let [input, output] = [Columns { keys, values }; 2];
+        Self { input, output, len }
+    }
+
+    /// Takes a spare buffer for them.
+    pub(crate) fn with_spare(self, work: &mut Work<'_>) -> Buffers<T, V> {
+        Buffers {
+            input: self.input,
+            output: self.output,
+            spare: scratch_columns(work, self.len.capacity()),
         }
     }
 
+    /// The same items, as types of the same sizes.
+    pub(super) fn cast<K: Item, W: Item>(self) -> Pairs<K, W> {
+        let (input, output, len) = (self.input.cast(), self.output.cast(), self.len);
+        Pairs { input, output, len }
+    }
+}
+
+impl<T: SortKey, V: Item> Pairs<T, V> {
     pub(crate) fn sort(self, work: &mut Work<'_>, sort: impl Sort) -> Result<()> {
         with_word!(V as W => sort.launch(work, self.cast::<T, W>()),
             match u32::try_from(self.len.capacity()) {
@@ -67,58 +79,26 @@ impl<T: SortKey, V: Item> Pairs<T, V> {
         )
     }
 
-    /// The same items, as types of the same sizes.
-    pub(super) fn cast<K: Item, W: Item>(self) -> Pairs<K, W> {
-        let cast = |Columns { keys, values }: Columns<T, V>| Columns {
-            keys: GlobalMut::new(keys.address_of(0), keys.len()),
-            values: GlobalMut::new(values.address_of(0), values.len()),
-        };
-        Pairs {
-            input: cast(self.input),
-            output: cast(self.output),
-            len: self.len,
-        }
-    }
-
-    fn is_in_place(self) -> bool {
-        self.input.keys.address_of(0) == self.output.keys.address_of(0)
-    }
-
-    /// Scratch to stand for one column of the input and of the output. Kernels tell a sort in place by
-    /// its keys, so the other column must be in place too.
-    fn stand_ins<W: Item>(self, work: &mut Work<'_>) -> [GlobalMut<W>; 2] {
-        let input = work.scratch(self.len.capacity());
-        match self.is_in_place() {
-            true => [input; 2],
-            false => [input, work.scratch(input.len())],
-        }
-    }
-
     fn sort_positions<P: Key + Value + Number>(
         self,
         work: &mut Work<'_>,
         sort: impl Sort,
     ) -> Result<()> {
-        let (Self { input, output, len }, [numbers, sorted]) = (self, self.stand_ins::<P>(work));
-        number(work, numbers, len)?;
-        let move_by = |work: &mut Work<'_>, positions: GlobalMut<P>, from: GlobalMut<V>, to| {
+        let (Self { input, output, len }, positions) =
+            (self, work.scratch::<P>(self.len.capacity()));
+        let move_values = |work: &mut Work<'_>, from: GlobalMut<V>, to| {
             let positions = (column(positions.read_only()), len);
             gather(work, positions, from.read_only(), to, false)
         };
+        count_up(work, column(positions.read_only()), len, 1)?;
         let mut values = input.values;
-        if self.is_in_place() {
+        if input.is(output) {
             values = work.scratch(values.len());
-            move_by(work, numbers, input.values, values)?;
+            move_values(work, input.values, values)?;
         }
-
-        let with = |Columns { keys, .. }: Columns<T, V>, values| Columns { keys, values };
-        let numbered = Pairs {
-            input: with(input, numbers),
-            output: with(output, sorted),
-            len,
-        };
-        sort.launch(work, numbered)?;
-        move_by(work, sorted, values, output.values)
+        copy(work, input.keys, output.keys, len)?;
+        sort.launch(work, Pairs::in_place(output.keys, positions, len))?;
+        move_values(work, values, output.values)
     }
 
     /// Runs `sort` on keys of at least 32 bits. Narrower ones lie at the top of those.
@@ -128,21 +108,26 @@ impl<T: SortKey, V: Item> Pairs<T, V> {
         sort: impl FnOnce(&mut Work<'_>, Pairs<T::Bits, V>) -> Result<()>,
     ) -> Result<()> {
         if const { size_of::<T>() == size_of::<T::Bits>() } {
-            return sort(work, self.cast());
+            return work.nested(|work| sort(work, self.cast()));
         }
-        let (Self { input, output, len }, [wide, sorted]) = (self, self.stand_ins(work));
-        let with = |keys, Columns { values, .. }: Columns<T, V>| Columns { keys, values };
-        let pairs = Pairs {
-            input: with(wide, input),
-            output: with(sorted, output),
-            len,
-        };
-        let ([from, to], [wide, sorted]) = (
-            [input, output].map(|it| column(it.keys.read_only())),
-            [wide, sorted].map(|it| column(it.read_only())),
-        );
-        resize(work, from, wide, len)?;
-        sort(work, pairs)?;
-        resize(work, sorted, to, len)
+        let (Self { input, output, len }, wide) = (self, work.scratch(self.len.capacity()));
+        let [from, to] = [input, output].map(|it| column(it.keys.read_only()));
+        resize(work, from, column(wide.read_only()), len)?;
+        copy(work, input.values, output.values, len)?;
+        work.nested(|work| sort(work, Pairs::in_place(wide, output.values, len)))?;
+        resize(work, column(wide.read_only()), to, len)
+    }
+}
+
+/// Copies a column of numbers, unless it has no bytes or is there already.
+pub(super) fn copy<T: Item>(
+    work: &mut Work<'_>,
+    from: GlobalMut<T>,
+    to: GlobalMut<T>,
+    len: Length,
+) -> Result<()> {
+    match size_of::<T>() > 0 && from.address_of(0) != to.address_of(0) {
+        true => copy_words(work, from.read_only(), to, len),
+        false => Ok(()),
     }
 }

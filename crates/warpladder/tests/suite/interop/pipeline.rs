@@ -39,7 +39,7 @@ impl Pipeline {
         // The tuned sorts then choose on the device among all their paths.
         stream.set_tuning(Tuning {
             by_ranks_up_to_len: [0; 2],
-            narrow_pairs_by_onesweep_up_to_len: 0,
+            narrow_by_onesweep_up_to_len: [0; 2],
             block_sort_up_to_len: 2048,
             one_level_up_to_len: 8192,
             counting_from_len: 1,

@@ -1,9 +1,12 @@
 //! Tiles in which every thread holds as many keys as it can. The rows are unrolled, so each is code
 //! of its own, and the properties' small tiles seldom reach the last ones.
 
-use warpladder::{Shape, SortMethod, SortOptions, Tuning, Variant};
+use std::ops::Neg;
+
+use warpladder::{FloatOrder, Shape, SortMethod, SortOptions, Tuning, Variant};
 use warpladder_kernels::segsort::shared::RadixSort;
 use warpladder_kernels::sort::onesweep::Pass;
+use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::{Key, checks, lowered, values};
 use crate::harness::{Outcome, Rig};
@@ -64,6 +67,33 @@ macro_rules! on_every_width {
 fn onesweep_sorts_every_row() -> Outcome {
     on_every_width!(sort_by_onesweep, Pass);
     Ok(())
+}
+
+/// Each group of rows tests for itself whether keys can tie, as the two zeros do here.
+#[test]
+fn the_zeros_tie_in_every_row() -> Outcome {
+    fn sort<K: Key + From<i8> + Neg<Output = K>, V: Key>(rows: u32) -> Outcome {
+        let (rig, len) = (rig(rows)?, (THREADS * rows - 7) as usize);
+        let signed = |bits: u32| [K::from(bits as i8 % 2), -K::from(0)][bits as usize >> 31];
+        let (keys, ids) = (
+            Vec::from_iter(values(len).into_iter().map(signed)),
+            values::<V>(len),
+        );
+        let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&ids, 0)?);
+        let options = SortOptions::new().float_order(FloatOrder::Numpy);
+        rig.sort_pairs(
+            placed.slice_mut(),
+            carried.slice_mut(),
+            options.method(SortMethod::Onesweep),
+        )?;
+        let positions = oracle::argsort(&keys, Order::new().numpy());
+        placed.must_hold(&gather(&keys, &positions), "the keys")?;
+        carried.must_hold(&gather(&ids, &positions), "the values")
+    }
+    sort::<f32, u32>(Pass::<u32, u32>::ROWS)?;
+    sort::<f32, u64>(Pass::<u32, u64>::ROWS)?;
+    sort::<f64, u32>(Pass::<u64, u32>::ROWS)?;
+    sort::<f64, u64>(Pass::<u64, u64>::ROWS)
 }
 
 #[test]

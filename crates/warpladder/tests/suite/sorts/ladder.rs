@@ -35,7 +35,7 @@ fn sort_moves_less_data_on_each_rung() -> Outcome {
         Rung::of(&keys, |rig, keys| {
             rig.set_tuning(Tuning {
                 by_ranks_up_to_len: [0; 2],
-                narrow_pairs_by_onesweep_up_to_len: 0,
+                narrow_by_onesweep_up_to_len: [0; 2],
                 block_sort_up_to_len: 1,
                 ..Tuning::default()
             })?;
@@ -110,7 +110,7 @@ fn segmented_sort_saves_traffic_and_then_instructions() -> Outcome {
     assert_own_kernels(
         &tuned,
         "segsort_tuned",
-        &["segsort_count_bins", "segsort_rebin", "sort_tuned_block"],
+        &["segsort_count_bins", "segsort_rebin", "sort_tuned_buckets"],
     );
     assert!(
         naive.passes() > 10.0 * shared.passes(),

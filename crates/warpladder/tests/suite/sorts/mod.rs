@@ -146,7 +146,7 @@ const SMALLEST_TILE: Shape = Shape {
 pub fn lowered() -> Tuning {
     Tuning {
         by_ranks_up_to_len: [0; 2],
-        narrow_pairs_by_onesweep_up_to_len: 0,
+        narrow_by_onesweep_up_to_len: [0; 2],
         block_sort_up_to_len: 1,
         one_level_up_to_len: 0,
         counting_from_len: 1,
@@ -206,7 +206,7 @@ fn tunings() -> impl Strategy<Value = Tuning> {
         onesweep_standby_over_len: lengths.4,
         uneven_by_onesweep_up_to_len: lengths.2,
         by_ranks_up_to_len: [lengths.5; 2],
-        narrow_pairs_by_onesweep_up_to_len: u64::from(lengths.5),
+        narrow_by_onesweep_up_to_len: [u64::from(lengths.5); 2],
         bucket_len: [buckets.0; 2],
         bucket_threads: buckets.1,
         partition_threads: buckets.2,

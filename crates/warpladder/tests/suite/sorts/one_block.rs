@@ -1,4 +1,4 @@
-//! Keys made to take each step of a block's sort, in a block of its own and as a bucket.
+//! Keys made to take each step of a block's sort, as a whole segment and as a gathered bucket.
 
 use warpladder::{FloatOrder, SortOptions, Tuning, Variant};
 use warpladder_oracle::{self as oracle, Order, gather};
@@ -23,7 +23,7 @@ const SHAPES: [fn(usize, u32) -> u32; 6] = [
 fn in_small_blocks() -> Tuning {
     Tuning {
         by_ranks_up_to_len: [0; 2],
-        narrow_pairs_by_onesweep_up_to_len: 0,
+        narrow_by_onesweep_up_to_len: [0; 2],
         block_sort_up_to_len: 1,
         bucket_threads: 64,
         bucket_len: [u32::MAX / 200; 2],
@@ -34,7 +34,7 @@ fn in_small_blocks() -> Tuning {
 fn in_one_block() -> Tuning {
     Tuning {
         by_ranks_up_to_len: [0; 2],
-        narrow_pairs_by_onesweep_up_to_len: 0,
+        narrow_by_onesweep_up_to_len: [0; 2],
         ..Tuning::default()
     }
 }
@@ -72,7 +72,7 @@ fn segments_of_every_shape_end_in_each_group_of_rows() -> Outcome {
         Ok(())
     }
     sort::<u32, u32>(false, 4096, 8)?;
-    sort::<u32, u32>(false, 1024, 4)?;
+    sort::<u32, u32>(false, 1024, 2)?;
     sort::<u32, u32>(true, 1024, 4)?;
     sort::<u32, u64>(true, 1024, 4)?;
     sort::<u64, u32>(false, 1024, 4)?;
@@ -98,6 +98,7 @@ fn the_largest_samples_end_in_each_group_of_rows() -> Outcome {
     let tuning = Tuning {
         by_ranks_up_to_len: [0; 2],
         block_sort_up_to_len: 1,
+        narrow_by_onesweep_up_to_len: [0; 2],
         samples_per_part: 8192,
         ..Tuning::default()
     };

@@ -78,6 +78,11 @@ pub fn taken(launches: &[Profile]) -> Vec<Path> {
             .iter()
             .any(|it| it.kernel.starts_with(kernel) && does(it))
     };
+    // The segments that are one bucket each are sorted before any are sampled.
+    let unsampled = launches
+        .iter()
+        .take_while(|it| !it.kernel.starts_with("sort_tuned_splitters"));
+    let (unsampled, sampled) = launches.split_at(unsampled.count());
     let is_large_bucket = |pair: &[Profile]| {
         pair[0].kernel == pair[1].kernel && passed_barriers(&pair[1], "sort_tuned_buckets")
     };
@@ -91,7 +96,9 @@ pub fn taken(launches: &[Profile]) -> Vec<Path> {
         (Path::Warp, has("segsort_tuned_warp", ran_a_network)),
         (
             Path::Block,
-            has("sort_tuned_block", |it| it.totals.barriers > 0),
+            unsampled
+                .iter()
+                .any(|it| passed_barriers(it, "sort_tuned_buckets")),
         ),
         (Path::Ranks, has("sort_tuned_merge", |_| true)),
         (
@@ -104,7 +111,7 @@ pub fn taken(launches: &[Profile]) -> Vec<Path> {
             Path::LongBucket,
             has("sort_tuned_long", |it| it.totals.barriers > 0),
         ),
-        (Path::LargeBucket, launches.windows(2).any(is_large_bucket)),
+        (Path::LargeBucket, sampled.windows(2).any(is_large_bucket)),
         (
             Path::BlockRadix,
             has("sort_block_radix", |it| it.totals.barriers > 0),

@@ -33,7 +33,7 @@ fn in_one_level() -> Tuning {
 fn tiles_of_the_shipped_size_use_every_row() -> Outcome {
     let tuning = Tuning {
         by_ranks_up_to_len: [0; 2],
-        narrow_pairs_by_onesweep_up_to_len: 0,
+        narrow_by_onesweep_up_to_len: [0; 2],
         block_sort_up_to_len: 1,
         one_level_up_to_len: 0,
         uneven_by_onesweep_up_to_len: 0,
@@ -131,7 +131,10 @@ fn a_middling_array_of_uneven_keys_goes_to_onesweep() -> Outcome {
     };
     let uneven = shaped(LEN, |i, key| key >> (i % 16));
     assert_taken(&sort_keys(&uneven, tuning.clone())?, &[Onesweep]);
-    assert_taken(&sort_keys(&values::<u32>(LEN), tuning)?, TWO_LEVELS);
+    assert_taken(&sort_keys(&values::<u32>(LEN), tuning.clone())?, TWO_LEVELS);
+    // With so few values, every part is an equality part.
+    let few = shaped(LEN, |_, key| (key % 3) * 0x5555_5555);
+    assert_among(&sort_keys(&few, tuning)?, LongBucket);
     Ok(())
 }
 

@@ -431,6 +431,7 @@ fn each_length_goes_to_the_sorter_of_its_size() -> Outcome {
         );
         let tuning = Tuning {
             block_sort_up_to_len: 2048,
+            bucket_threads: 128,
             one_level_up_to_len: 4096,
             ..lowered()
         };

@@ -296,7 +296,7 @@ fn check_sample_sort(payloads: &'static [Payload], paths: &[Path]) -> Outcome {
         bit_ranges: 0.2,
         adjust: |tuning| Tuning {
             by_ranks_up_to_len: [0; 2],
-            narrow_pairs_by_onesweep_up_to_len: 0,
+            narrow_by_onesweep_up_to_len: [0; 2],
             block_sort_up_to_len: 1,
             bucket_threads: 64,
             ..tuning
