@@ -50,8 +50,8 @@ fn narrow_points_give_the_bits_of_wide_ones() -> Outcome {
     for (d, metric) in [
         (3, Metric::Euclidean),
         (9, Metric::Cosine),
-        (9, Metric::Euclidean),
-        (12, Metric::Euclidean),
+        (25, Metric::Euclidean),
+        (52, Metric::Euclidean),
     ] {
         let (rig, wide) = (rig(d as u64, 1 << 20)?, sixteenths(61, d, 3));
         let options = KMeans::new(3).metric(metric).max_iterations(2);

@@ -2,8 +2,8 @@
 
 use anyhow::Context;
 use warpladder::{
-    Bf16, Counted, F16, FloatOrder, SegmentSortOptions, SortKey, SortMethod, SortOptions, Tuning,
-    Variant,
+    Bf16, Counted, F16, FloatOrder, SegmentSortOptions, Shape, SortKey, SortMethod, SortOptions,
+    Tuning, Variant,
 };
 use warpladder_oracle::gather;
 use warpladder_oracle::pipeline::{self as oracle, Ranking};
@@ -98,33 +98,51 @@ fn narrow_keys_sort_alone_and_give_their_positions() -> Outcome {
 #[test]
 fn narrow_keys_fill_the_largest_tiles_of_onesweep() -> Outcome {
     let subjects: [(_, Check, usize); _] = [
-        ("i8", keys_and_argsort::<i8>, 384 * 32),
-        ("Bf16", keys_and_argsort::<Bf16>, 384 * 32),
-        ("u8, u32", pairs::<u8, u32>, 768 * 24),
-        ("Bf16, u32", pairs::<Bf16, u32>, 768 * 28),
-        ("i8, u64", pairs::<i8, u64>, 768 * 20),
-        ("F16, u64", pairs::<F16, u64>, 768 * 20),
+        ("i8", keys_and_argsort::<i8>, 32),
+        ("Bf16", keys_and_argsort::<Bf16>, 32),
+        ("u8, u32", pairs::<u8, u32>, 24),
+        ("Bf16, u32", pairs::<Bf16, u32>, 28),
+        ("i8, u64", pairs::<i8, u64>, 20),
+        ("F16, u64", pairs::<F16, u64>, 20),
     ];
     let machine = Machine {
         multiprocessors: 1,
         ..Machine::scheduled(1)
     };
-    subjects.iter().try_for_each(|&(name, check, tile)| {
-        let rig = Rig::on(machine, Tuning::default())?;
-        let len = 2 * tile * rig.info().multiprocessors as usize - 37;
-        let case = Case {
-            input: Recipe::new(len, Pattern::Bits, 7),
-            layout: Layout::new(Spacing::Uniform, 1, 0),
-            offsets: [1, 0],
-            spare_items: None,
-            ranking: Ranking {
-                descending: false,
-                numpy: true,
-            },
-            choice: 2,
-        };
-        check(&rig, &case).context(name)
-    })
+    let onesweep_shape = Shape {
+        threads: 256,
+        items_per_thread: 32,
+    };
+    let tuning = Tuning {
+        onesweep_shape,
+        ..Tuning::default()
+    };
+    for (name, check, rows) in subjects {
+        let rig = Rig::on(machine, tuning.clone())?;
+        let row = 256 * rig.info().multiprocessors as usize;
+        // A group of four rows takes a path of its own unless it is full, and equal keys are only copied.
+        let partial =
+            (1..=rows / 4).map(|groups| (4 * groups * row - 7, Pattern::Bits, groups == rows / 4));
+        let others = [
+            (2 * rows * row - 7, Pattern::Bits, false),
+            (rows * row, Pattern::Constant, false),
+        ];
+        for (len, pattern, numpy) in partial.chain(others) {
+            let case = Case {
+                input: Recipe::new(len, pattern, 7),
+                layout: Layout::new(Spacing::Uniform, 1, 0),
+                offsets: [1, 0],
+                spare_items: None,
+                ranking: Ranking {
+                    descending: false,
+                    numpy,
+                },
+                choice: 2,
+            };
+            check(&rig, &case).context(name)?;
+        }
+    }
+    Ok(())
 }
 
 fn segments<T: Tested + SortKey, V: Data>(rig: &Rig, case: &Case) -> Outcome {

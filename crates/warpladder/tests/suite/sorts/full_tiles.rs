@@ -3,7 +3,9 @@
 
 use std::ops::Neg;
 
-use warpladder::{FloatOrder, Shape, SortMethod, SortOptions, Tuning, Variant};
+use warpladder::{
+    FloatOrder, SegmentSortOptions, Segments, Shape, SortMethod, SortOptions, Tuning, Variant,
+};
 use warpladder_kernels::segsort::shared::RadixSort;
 use warpladder_kernels::sort::onesweep::Pass;
 use warpladder_oracle::{self as oracle, Order, gather};
@@ -33,22 +35,45 @@ fn keys<K: From<u32>>(len: u32) -> Vec<K> {
         .collect()
 }
 
-/// A tile's last warp takes a path of its own unless it is full, so each tile comes both ways.
-fn sort_by_onesweep<K: Key + From<u32>, V: Key>(rows: u32, has_values: bool) -> Outcome {
-    let (rig, len) = (rig(rows)?, 2 * THREADS * rows - 7);
-    let options = SortOptions::new().method(SortMethod::Onesweep);
-    checks::whole::<K, V>(&rig, &keys(len), has_values, [0, 0], options.clone())?;
-    // One pass leaves them in the wrong buffer, and a copy follows.
-    let one_digit = Vec::from_iter((0..THREADS * rows).map(|i| K::from(i * 37 % 256)));
-    checks::whole::<K, V>(&rig, &one_digit, has_values, [0, 0], options).map(drop)
+/// A group of four rows takes a path of its own unless it is full. These tiles end in each group.
+fn partial_tiles(rows: u32) -> impl Iterator<Item = u32> {
+    (1..=rows / 4).map(|groups| THREADS * 4 * groups - 7)
 }
 
-/// Two segments that fit in shared memory, and one that goes through global memory.
+/// Segments that fit in shared memory, and others that go through global memory. Those are counted
+/// 16 rows at a time, and end in each group of them.
+fn offsets(rows: u32) -> Vec<u32> {
+    let long = (0..4).map(|group| THREADS * 16 + 128 * group + 57);
+    let lens = [0, THREADS * rows]
+        .into_iter()
+        .chain(partial_tiles(rows))
+        .chain(long);
+    Vec::from_iter(lens.scan(0, |end, len| {
+        *end += len;
+        Some(*end)
+    }))
+}
+
+fn sort_by_onesweep<K: Key + From<u32>, V: Key>(rows: u32, has_values: bool) -> Outcome {
+    let (rig, options) = (rig(rows)?, SortOptions::new().method(SortMethod::Onesweep));
+    checks::whole::<K, V>(
+        &rig,
+        &keys(2 * THREADS * rows - 7),
+        has_values,
+        [0, 0],
+        options.clone(),
+    )?;
+    // One pass leaves them in the wrong buffer, and a copy follows.
+    partial_tiles(rows).try_for_each(|len| {
+        let one_digit = Vec::from_iter((0..len).map(|i| K::from(i * 37 % 256)));
+        checks::whole::<K, V>(&rig, &one_digit, has_values, [0, 0], options.clone()).map(drop)
+    })
+}
+
 fn sort_by_blocks<K: Key + From<u32>, V: Key>(rows: u32, has_values: bool) -> Outcome {
-    let (rig, tile) = (rig(rows)?, THREADS * rows);
-    let len = 5 * tile - 14;
-    let offsets = [0, tile, 2 * tile - 7, len];
-    checks::segments::<K, V>(&rig, &keys(len), has_values, &offsets, Variant::Shared).map(drop)
+    let (rig, offsets) = (rig(rows)?, offsets(rows));
+    let keys = keys(offsets[offsets.len() - 1]);
+    checks::segments::<K, V>(&rig, &keys, has_values, &offsets, Variant::Shared).map(drop)
 }
 
 macro_rules! on_every_width {
@@ -69,16 +94,18 @@ fn onesweep_sorts_every_row() -> Outcome {
     Ok(())
 }
 
+/// Half of them are -0.
+fn zeros_and_ones<K: From<i8> + Neg<Output = K> + Copy>(len: usize) -> Vec<K> {
+    let signed = |bits: u32| [K::from(bits as i8 % 2), -K::from(0)][bits as usize >> 31];
+    values(len).into_iter().map(signed).collect()
+}
+
 /// Each group of rows tests for itself whether keys can tie, as the two zeros do here.
 #[test]
 fn the_zeros_tie_in_every_row() -> Outcome {
     fn sort<K: Key + From<i8> + Neg<Output = K>, V: Key>(rows: u32) -> Outcome {
         let (rig, len) = (rig(rows)?, (THREADS * rows - 7) as usize);
-        let signed = |bits: u32| [K::from(bits as i8 % 2), -K::from(0)][bits as usize >> 31];
-        let (keys, ids) = (
-            Vec::from_iter(values(len).into_iter().map(signed)),
-            values::<V>(len),
-        );
+        let (keys, ids) = (zeros_and_ones::<K>(len), values::<V>(len));
         let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&ids, 0)?);
         let options = SortOptions::new().float_order(FloatOrder::Numpy);
         rig.sort_pairs(
@@ -100,4 +127,28 @@ fn the_zeros_tie_in_every_row() -> Outcome {
 fn a_block_sorts_every_row() -> Outcome {
     on_every_width!(sort_by_blocks, RadixSort);
     Ok(())
+}
+
+#[test]
+fn the_zeros_tie_in_every_row_of_a_block() -> Outcome {
+    fn sort<K: Key + From<i8> + Neg<Output = K>, V: Key>(rows: u32) -> Outcome {
+        let (rig, offsets) = (rig(rows)?, offsets(rows));
+        let len = offsets[offsets.len() - 1] as usize;
+        let (keys, ids) = (zeros_and_ones::<K>(len), values::<V>(len));
+        let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&ids, 0)?);
+        let options = SegmentSortOptions::new().float_order(FloatOrder::Numpy);
+        let (segments, options) = (
+            Segments::host_csr(&offsets),
+            options.variant(Variant::Shared),
+        );
+        rig.sort_segment_pairs(placed.slice_mut(), carried.slice_mut(), segments, options)?;
+        let segments = oracle::Segments::csr(&offsets, len)?;
+        let positions = oracle::argsort_segments(&keys, &segments, Order::new().numpy());
+        placed.must_hold(&gather(&keys, &positions), "the keys")?;
+        carried.must_hold(&gather(&ids, &positions), "the values")
+    }
+    sort::<f32, u32>(RadixSort::<u32, u32>::ROWS)?;
+    sort::<f32, u64>(RadixSort::<u32, u64>::ROWS)?;
+    sort::<f64, u32>(RadixSort::<u64, u32>::ROWS)?;
+    sort::<f64, u64>(RadixSort::<u64, u64>::ROWS)
 }
