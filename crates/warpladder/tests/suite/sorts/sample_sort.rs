@@ -244,3 +244,36 @@ fn ranges_of_bits_are_partitioned_too() -> Outcome {
     sort::<f64, u32>()?;
     sort::<u64, u64>()
 }
+
+#[test]
+fn a_blocks_radix_sort_heeds_a_range_of_bits() -> Outcome {
+    fn sort<K: Key + From<u32>, V: Key>(has_values: bool) -> Outcome {
+        let rig = checks::on_one_multiprocessor(Tuning {
+            block_radix_up_to_len: 8000,
+            ..in_one_level()
+        })?;
+        let sampled = rig.sampled_positions::<K, V>(LEN)?;
+        let is_hidden = |i: usize| i.is_multiple_of(2) && sampled.binary_search(&i).is_err();
+        let keys = shaped(LEN, |i, key| if is_hidden(i) { key >> 18 } else { key });
+        let keys = Vec::from_iter(keys.into_iter().map(K::from));
+        let positions = oracle::argsort(&keys, Order::new().bits(3..30));
+
+        let (mut placed, options) = (rig.place(&keys, 0)?, SortOptions::new().bits(3..30));
+        if has_values {
+            let ids = values::<V>(LEN);
+            let mut carried = rig.place(&ids, 0)?;
+            rig.sort_pairs(placed.slice_mut(), carried.slice_mut(), options)?;
+            carried.must_hold(&gather(&ids, &positions), "the values")?;
+        } else {
+            rig.sort_with(placed.slice_mut(), options)?;
+        }
+        assert_among(&paths::taken(&rig.take_profiles()), BlockRadix);
+        placed.must_hold(&gather(&keys, &positions), "the keys")
+    }
+    for has_values in [false, true] {
+        sort::<u32, u32>(has_values)?;
+        sort::<u64, u32>(has_values)?;
+    }
+    sort::<u32, u64>(true)?;
+    sort::<u64, u64>(true)
+}
