@@ -342,7 +342,8 @@ fn misfit(_: bytemuck::PodCastError) -> Error {
 /// collections and sorts would end the process.
 pub fn afford<T>(count: usize) -> Result<()> {
     let mut trial = Vec::<T>::new();
-    let outcome = trial.try_reserve_exact(count);
+    // The loops take it in several pieces, and the allocator rounds each up.
+    let outcome = trial.try_reserve_exact(count.saturating_add(count / 4));
     // The compiler would drop an allocation that is not used.
     std::hint::black_box(trial);
     outcome.map_err(|_| Error::OutOfMemory {
