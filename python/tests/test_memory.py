@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 
-# It gives each call more and more room, until that is enough.
+# It gives each call more and more room, until that is enough. The least that a call needs is
+# over a megabyte, since a smaller piece may fit in a gap of the heap.
 PROGRAM = """
 import resource, numpy as np, warpladder as wl
-x = np.arange(2**16) % 999
-KMeans, narrow, offsets = wl.KMeans, x.astype("int8"), np.arange(2**16)
+x = np.arange(2**18) % 999
+KMeans, narrow, offsets = wl.KMeans, x.astype("int8"), np.arange(len(x))
 points = x.astype("float32").reshape(-1, 2)
 _, most = resource.getrlimit(resource.RLIMIT_AS)
 for call in [
@@ -24,7 +25,7 @@ for call in [
 ]:
     call()
     refusals = []
-    for room in range(1 << 18, 1 << 25, 1 << 17):
+    for room in range(1 << 18, 1 << 27, 1 << 19):
         with open("/proc/self/statm") as pages:
             used = int(pages.read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + room, most))
@@ -35,7 +36,7 @@ for call in [
             refusals.append(error.args)
         finally:
             resource.setrlimit(resource.RLIMIT_AS, (most, most))
-    assert room < 1 << 24 and "plain loops" in str(refusals), (call, refusals)
+    assert room < 1 << 26 and "plain loops" in str(refusals), (call.__code__, refusals)
 """
 
 
