@@ -36,16 +36,17 @@ fn bf16(value: &f32) -> Bf16 {
     Bf16::from_bits((value.to_bits() >> 16) as u16)
 }
 
+fn bits(fit: Clustering<f32>) -> Outcome<impl PartialEq> {
+    Ok((
+        fit.labels()?,
+        fit.squared_distances()?,
+        fit.centers,
+        fit.inertia_history,
+    ))
+}
+
 #[test]
 fn narrow_points_give_the_bits_of_wide_ones() -> Outcome {
-    let bits = |fit: Clustering<f32>| -> Outcome<_> {
-        Ok((
-            fit.labels()?,
-            fit.squared_distances()?,
-            fit.centers,
-            fit.inertia_history,
-        ))
-    };
     // From 8 columns on the kernels read halves, and as vectors where the rows allow it.
     for (d, metric) in [
         (3, Metric::Euclidean),
@@ -69,6 +70,30 @@ fn narrow_points_give_the_bits_of_wide_ones() -> Outcome {
         ]) {
             ensure!(bits(options.fit(points)?)? == expected, "{points:?}");
         }
+    }
+    Ok(())
+}
+
+/// Corners of a cube tie often, which takes duels, walks and direct passes. They are too many for
+/// seeding to take them all as candidates.
+#[test]
+fn narrow_points_that_tie_and_have_weights_give_those_bits_too() -> Outcome {
+    let (n, mut noise) = (170, Noise(3));
+    for d in [12, 21] {
+        let rig = rig(d as u64, 1 << 20)?;
+        let wide = Vec::from_iter((0..n * d).map(|_| f32::from(noise.next() > 0.0)));
+        let weights = rig.upload(&Vec::from_iter(weights(n).iter().map(|&it| it as f32)))?;
+        let options = KMeans::new(6).max_iterations(2);
+        let fit = |points: Points<'_, f32>| bits(options.fit(points.weighted(&weights)?)?);
+        let expected = fit(Points::new(&rig.upload(&wide)?, d)?)?;
+
+        let halves = rig.upload(&Vec::from_iter(wide.iter().map(f16)))?;
+        ensure!(fit(Points::stored_as(&halves, d)?)? == expected, "f16, {d}");
+        let brains = rig.upload(&Vec::from_iter(wide.iter().map(bf16)))?;
+        ensure!(
+            fit(Points::stored_as(&brains, d)?)? == expected,
+            "bf16, {d}"
+        );
     }
     Ok(())
 }

@@ -126,10 +126,14 @@ fn heavy_bins_among_many_are_counted() -> Outcome {
         let expected = Vec::from_iter(expected.into_iter().map(C::from_f64));
         counts.must_hold(&expected, "the counts")
     }
-    check::<u8, i64>()?;
-    check::<u16, u32>()?;
-    check::<i32, i64>()?;
-    check::<i64, i64>()
+    fn in_both_widths<T: Tested + Integer>() -> Outcome {
+        check::<T, u32>()?;
+        check::<T, i64>()
+    }
+    in_both_widths::<u8>()?;
+    in_both_widths::<u16>()?;
+    in_both_widths::<i32>()?;
+    in_both_widths::<i64>()
 }
 
 /// The counts are NumPy's, for `histogram(arange(11, dtype=t) / t(10), 10, (0, 1))`.

@@ -13,7 +13,7 @@ use super::case::{Case, Check, check_each, must_start_with, values, with_input};
 use super::numbers::{Tested, scalars};
 use crate::folds::operations::Data;
 use crate::harness::{Machine, Outcome, Rig};
-use crate::sorts::{EVERY_SORT, lowered, options};
+use crate::sorts::{EVERY_SORT, checks, lowered, options};
 
 fn order_of<T: Tested>(keys: &[T], ranking: Ranking) -> Vec<usize> {
     oracle::first_k(&scalars(keys), usize::MAX, ranking)
@@ -123,11 +123,9 @@ fn narrow_keys_fill_the_largest_tiles_of_onesweep() -> Outcome {
         // A group of four rows takes a path of its own unless it is full, and equal keys are only copied.
         let partial =
             (1..=rows / 4).map(|groups| (4 * groups * row - 7, Pattern::Bits, groups == rows / 4));
-        let others = [
-            (2 * rows * row - 7, Pattern::Bits, false),
-            (rows * row, Pattern::Constant, false),
-        ];
-        for (len, pattern, numpy) in partial.chain(others) {
+        let copied = (1..=rows / 4).map(|groups| (4 * groups * row - 7, Pattern::Constant, false));
+        let others = [(2 * rows * row - 7, Pattern::Bits, false)];
+        for (len, pattern, numpy) in partial.chain(copied).chain(others) {
             let case = Case {
                 input: Recipe::new(len, pattern, 7),
                 layout: Layout::new(Spacing::Uniform, 1, 0),
@@ -222,6 +220,22 @@ fn a_range_of_bits_counts_within_a_narrow_key() -> Outcome {
         assert!(refusal.is_err_and(|error| error.to_string().contains("a key of 16 bits")));
     }
     Ok(())
+}
+
+#[test]
+fn onesweep_counts_a_range_of_bits_in_each_group_of_rows() -> Outcome {
+    fn sort<T: Data + SortKey + Into<u32>>(rig: &Rig, len: usize) -> Outcome {
+        let mut keys = values::<T>(len);
+        let (mut sorted, options) = (rig.place(&keys, 0)?, SortOptions::new().bits(1..7));
+        rig.sort_with(sorted.slice_mut(), options.method(SortMethod::Onesweep))?;
+        keys.sort_by_key(|&key| key.into() & 0x7e);
+        sorted.must_hold(&keys, "the keys")
+    }
+    let rig = checks::on_one_multiprocessor(Tuning::default())?;
+    checks::ends_of_groups(4).try_for_each(|end| {
+        sort::<u8>(&rig, 512 + end)?;
+        sort::<u16>(&rig, 512 + end)
+    })
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Sorts of keys that a test has made by hand, held to the oracle. Values go with them if asked.
 
+use std::ops::Range;
+
 use warpladder::{SegmentSortOptions, Segments, SortOptions, Tuning, Variant};
 use warpladder_oracle::{self as oracle, Order, gather};
 
@@ -9,7 +11,7 @@ use crate::harness::{Machine, Outcome, Rig, settings};
 
 /// With one multiprocessor, blocks are too few for all the work and so go on from one piece to the
 /// next. And onesweep, which shrinks its tiles until every multiprocessor has one, keeps them whole.
-pub(super) fn on_one_multiprocessor(tuning: Tuning) -> Outcome<Rig> {
+pub fn on_one_multiprocessor(tuning: Tuning) -> Outcome<Rig> {
     let machine = Machine {
         multiprocessors: 1,
         ..Machine::scheduled(settings().seed)
@@ -25,7 +27,30 @@ pub(super) fn whole<K: Key, V: Key>(
     offsets: [usize; 2],
     options: SortOptions,
 ) -> Outcome<Vec<Path>> {
-    let positions = oracle::argsort(keys, Order::new());
+    whole_in_order::<K, V>(rig, keys, has_values, offsets, (options, Order::new()))
+}
+
+/// [`whole`], by a range of `bits`.
+pub(super) fn by_bits<K: Key, V: Key>(
+    rig: &Rig,
+    keys: &[K],
+    has_values: bool,
+    bits: Range<u32>,
+    options: SortOptions,
+) -> Outcome<Vec<Path>> {
+    let order = (options.bits(bits.clone()), Order::new().bits(bits));
+    whole_in_order::<K, V>(rig, keys, has_values, [0, 0], order)
+}
+
+/// [`whole`], with options that give the oracle's `order`.
+pub(super) fn whole_in_order<K: Key, V: Key>(
+    rig: &Rig,
+    keys: &[K],
+    has_values: bool,
+    offsets: [usize; 2],
+    (options, order): (SortOptions, Order),
+) -> Outcome<Vec<Path>> {
+    let positions = oracle::argsort(keys, order);
     let mut placed = rig.place(keys, offsets[0])?;
     if has_values {
         let values = values::<V>(keys.len());
@@ -91,6 +116,12 @@ pub(super) fn on_every_width(keys: &[u32], tuning: &Tuning, expected: &[Path]) -
     assert_taken(&sort_pairs::<_, u32>(&wide, tuning.clone())?, expected);
     assert_taken(&sort_pairs::<_, u64>(&wide, tuning.clone())?, expected);
     Ok(())
+}
+
+/// Rows are unrolled, and a warp's last group of four takes a path of its own unless it is full. After
+/// whole warps, these many keys end in the last row of each of the first `groups`.
+pub fn ends_of_groups(groups: usize) -> impl Iterator<Item = usize> + Clone {
+    (1..=groups).map(|group| 128 * group - 7)
 }
 
 /// Random keys, each changed by its index.

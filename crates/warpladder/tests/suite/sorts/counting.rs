@@ -3,7 +3,7 @@
 use warpladder::Tuning;
 use warpladder_oracle::strategy::{Pattern, Recipe};
 
-use super::checks::{shaped, sort_keys};
+use super::checks::{ends_of_groups, shaped, sort_keys};
 use super::lowered;
 use super::paths::Path::{Counted, Partition};
 use super::paths::{assert_among, assert_taken};
@@ -25,6 +25,19 @@ fn keys_in_a_narrow_window_are_counted() -> Outcome {
             &sort_keys(&Vec::from_iter(around_zero), lowered())?,
             &[Counted],
         );
+    }
+    Ok(())
+}
+
+#[test]
+fn both_windows_count_keys_that_end_in_each_group_of_rows() -> Outcome {
+    for len in ends_of_groups(4).map(|end| 512 + end) {
+        for width in [100, 30_000] {
+            let keys = shaped(len, |_, key| key % width);
+            assert_taken(&sort_keys(&keys, lowered())?, &[Counted]);
+            let wide = Vec::from_iter(keys.into_iter().map(u64::from));
+            assert_taken(&sort_keys(&wide, lowered())?, &[Counted]);
+        }
     }
     Ok(())
 }

@@ -43,7 +43,7 @@ fn partial_tiles(rows: u32) -> impl Iterator<Item = u32> {
 /// Segments that fit in shared memory, and others that go through global memory. Those are counted
 /// 16 rows at a time, and end in each group of them.
 fn offsets(rows: u32) -> Vec<u32> {
-    let long = (0..4).map(|group| THREADS * 16 + 128 * group + 57);
+    let long = checks::ends_of_groups(4).map(|end| THREADS * 16 + end as u32);
     let lens = [0, THREADS * rows]
         .into_iter()
         .chain(partial_tiles(rows))
@@ -94,6 +94,19 @@ fn onesweep_sorts_every_row() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn onesweep_counts_keys_that_end_in_each_group_of_rows() -> Outcome {
+    fn sort<K: Key>() -> Outcome {
+        let (rig, options) = (rig(4)?, SortOptions::new().method(SortMethod::Onesweep));
+        checks::ends_of_groups(4).try_for_each(|end| {
+            let keys = values::<K>(512 + end);
+            checks::by_bits::<K, u32>(&rig, &keys, false, 1..7, options.clone()).map(drop)
+        })
+    }
+    sort::<u32>()?;
+    sort::<u64>()
+}
+
 /// Half of them are -0.
 fn zeros_and_ones<K: From<i8> + Neg<Output = K> + Copy>(len: usize) -> Vec<K> {
     let signed = |bits: u32| [K::from(bits as i8 % 2), -K::from(0)][bits as usize >> 31];
@@ -104,18 +117,12 @@ fn zeros_and_ones<K: From<i8> + Neg<Output = K> + Copy>(len: usize) -> Vec<K> {
 #[test]
 fn the_zeros_tie_in_every_row() -> Outcome {
     fn sort<K: Key + From<i8> + Neg<Output = K>, V: Key>(rows: u32) -> Outcome {
-        let (rig, len) = (rig(rows)?, (THREADS * rows - 7) as usize);
-        let (keys, ids) = (zeros_and_ones::<K>(len), values::<V>(len));
-        let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&ids, 0)?);
-        let options = SortOptions::new().float_order(FloatOrder::Numpy);
-        rig.sort_pairs(
-            placed.slice_mut(),
-            carried.slice_mut(),
-            options.method(SortMethod::Onesweep),
-        )?;
-        let positions = oracle::argsort(&keys, Order::new().numpy());
-        placed.must_hold(&gather(&keys, &positions), "the keys")?;
-        carried.must_hold(&gather(&ids, &positions), "the values")
+        let (rig, options) = (rig(rows)?, SortOptions::new().method(SortMethod::Onesweep));
+        let order = (options.float_order(FloatOrder::Numpy), Order::new().numpy());
+        partial_tiles(rows).try_for_each(|len| {
+            let keys = zeros_and_ones(len as usize);
+            checks::whole_in_order::<K, V>(&rig, &keys, true, [0, 0], order.clone()).map(drop)
+        })
     }
     sort::<f32, u32>(Pass::<u32, u32>::ROWS)?;
     sort::<f32, u64>(Pass::<u32, u64>::ROWS)?;

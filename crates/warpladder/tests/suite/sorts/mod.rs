@@ -1,7 +1,7 @@
 //! Radix sort and segmented sort against a stable sort on the CPU, bit for bit.
 
 mod bins;
-mod checks;
+pub mod checks;
 mod constant_segments;
 mod counted;
 mod counting;

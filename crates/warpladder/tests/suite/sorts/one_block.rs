@@ -4,9 +4,9 @@ use warpladder::{FloatOrder, SortOptions, Tuning, Variant};
 use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::checks::{self, on_every_width, shaped, sort_keys, sort_pairs};
-use super::paths::Path::{Block, Partition};
+use super::paths::Path::{Block, Onesweep, Partition};
 use super::paths::assert_taken;
-use super::{Key, values};
+use super::{Key, lowered, values};
 use crate::harness::Outcome;
 
 /// Even bins suit the first, finer bins the next two, and the last two need merging.
@@ -112,6 +112,43 @@ fn the_largest_samples_end_in_each_group_of_rows() -> Outcome {
         }
     }
     Ok(())
+}
+
+#[test]
+fn the_largest_samples_tell_when_onesweep_is_quicker() -> Outcome {
+    let tuning = Tuning {
+        one_level_up_to_len: 0,
+        samples_per_group: 8192,
+        counting_from_len: u64::MAX,
+        uneven_by_onesweep_up_to_len: 8192,
+        ..lowered()
+    };
+    for len in lengths_that_end_in_each_group(8192, 4) {
+        let uneven = shaped(len, |i, key| (key >> 24) >> (i % 8));
+        assert_taken(&sort_keys(&uneven, tuning.clone())?, &[Onesweep]);
+        assert_taken(&sort_pairs::<_, u32>(&uneven, tuning.clone())?, &[Onesweep]);
+        let wide = Vec::from_iter(uneven.into_iter().map(u64::from));
+        assert_taken(&sort_pairs::<_, u32>(&wide, tuning.clone())?, &[Onesweep]);
+    }
+    Ok(())
+}
+
+/// Keys that tie and yet differ cannot be rebuilt from their tags, and so are fetched again.
+#[test]
+fn keys_sorted_by_some_bits_end_in_each_group_of_rows() -> Outcome {
+    fn sort<K: Key, V: Key>() -> Outcome {
+        let rig = checks::on_one_multiprocessor(in_one_block())?;
+        for len in checks::ends_of_groups(4) {
+            let taken =
+                checks::by_bits::<K, V>(&rig, &values(len), true, 3..30, SortOptions::new());
+            assert_taken(&taken?, &[Block]);
+        }
+        Ok(())
+    }
+    sort::<u32, u32>()?;
+    sort::<u32, u64>()?;
+    sort::<u64, u32>()?;
+    sort::<u64, u64>()
 }
 
 #[test]

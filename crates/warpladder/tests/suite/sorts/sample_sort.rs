@@ -2,11 +2,10 @@
 
 use warpladder::{SortOptions, Tuning};
 use warpladder_oracle::strategy::{Pattern, Recipe};
-use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::checks::{self, on_every_width, shaped, sort_keys, sort_pairs};
 use super::paths::Path::{self, *};
-use super::paths::{self, assert_among, assert_taken};
+use super::paths::{assert_among, assert_taken};
 use super::{Key, lowered, values};
 use crate::harness::{Outcome, only_on_the_simulator};
 
@@ -46,6 +45,19 @@ fn tiles_of_the_shipped_size_use_every_row() -> Outcome {
         &tuning,
         TWO_LEVELS,
     )
+}
+
+#[test]
+fn the_deepest_trees_find_every_part() -> Outcome {
+    let tuning = Tuning {
+        partition_threads: Tuning::default().partition_threads,
+        most_parts: Tuning::default().most_parts,
+        bucket_len: [12; 2],
+        smallest_bucket_len: 12,
+        ..in_one_level()
+    };
+    let uneven = shaped(2500, |i, key| key >> (i % 16));
+    on_every_width(&uneven, &tuning, &[Partition])
 }
 
 #[test]
@@ -98,6 +110,21 @@ fn keys_that_equal_a_repeated_splitter_are_only_moved() -> Outcome {
         let keys = shaped(LEN / 2, |i, key| if i % 2 == 0 { heavy } else { key });
         on_every_width(&keys, &uncounted(), &[Partition, SecondLevel, LongBucket])?;
         assert_taken(&sort_keys(&keys, in_one_level())?, &[Partition, LongBucket]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_buckets_last_piece_ends_in_each_group_of_rows() -> Outcome {
+    for (group, end) in checks::ends_of_groups(8).enumerate() {
+        let heavy = 2048 + end;
+        let keys = shaped(heavy + 200, |i, key| if i < heavy { 77 << 20 } else { key });
+        let expected = &[Partition, LongBucket];
+        // Only lone keys of 32 bits have more than four groups.
+        match group {
+            ..4 => on_every_width(&keys, &in_one_level(), expected)?,
+            _ => assert_taken(&sort_keys(&keys, in_one_level())?, expected),
+        }
     }
     Ok(())
 }
@@ -221,23 +248,10 @@ fn one_long_bucket_goes_to_onesweep_alone() -> Outcome {
 #[test]
 fn ranges_of_bits_are_partitioned_too() -> Outcome {
     fn sort<K: Key, V: Key>() -> Outcome {
-        let (rig, keys) = (
-            checks::on_one_multiprocessor(in_one_level())?,
-            values::<K>(2100),
-        );
-        let (ids, positions) = (
-            values::<V>(2100),
-            oracle::argsort(&keys, Order::new().bits(3..20)),
-        );
-        let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&ids, 0)?);
-        rig.sort_pairs(
-            placed.slice_mut(),
-            carried.slice_mut(),
-            SortOptions::new().bits(3..20),
-        )?;
-        assert_taken(&paths::taken(&rig.take_profiles()), &[Partition]);
-        placed.must_hold(&gather(&keys, &positions), "the keys")?;
-        carried.must_hold(&gather(&ids, &positions), "the values")
+        let rig = checks::on_one_multiprocessor(in_one_level())?;
+        let taken = checks::by_bits::<K, V>(&rig, &values(2100), true, 3..20, SortOptions::new())?;
+        assert_taken(&taken, &[Partition]);
+        Ok(())
     }
     sort::<u32, u32>()?;
     sort::<i32, u64>()?;
@@ -245,35 +259,29 @@ fn ranges_of_bits_are_partitioned_too() -> Outcome {
     sort::<u64, u64>()
 }
 
+/// Heaps of several lengths end in each group of the rows that the block counts.
 #[test]
 fn a_blocks_radix_sort_heeds_a_range_of_bits() -> Outcome {
-    fn sort<K: Key + From<u32>, V: Key>(has_values: bool) -> Outcome {
+    fn sort<K: Key + From<u32>, V: Key>(has_values: bool, heap: usize) -> Outcome {
+        const LEN: usize = 3000;
         let rig = checks::on_one_multiprocessor(Tuning {
             block_radix_up_to_len: 8000,
             ..in_one_level()
         })?;
         let sampled = rig.sampled_positions::<K, V>(LEN)?;
-        let is_hidden = |i: usize| i.is_multiple_of(2) && sampled.binary_search(&i).is_err();
+        let is_hidden = |i: usize| i < heap && sampled.binary_search(&i).is_err();
         let keys = shaped(LEN, |i, key| if is_hidden(i) { key >> 18 } else { key });
         let keys = Vec::from_iter(keys.into_iter().map(K::from));
-        let positions = oracle::argsort(&keys, Order::new().bits(3..30));
-
-        let (mut placed, options) = (rig.place(&keys, 0)?, SortOptions::new().bits(3..30));
-        if has_values {
-            let ids = values::<V>(LEN);
-            let mut carried = rig.place(&ids, 0)?;
-            rig.sort_pairs(placed.slice_mut(), carried.slice_mut(), options)?;
-            carried.must_hold(&gather(&ids, &positions), "the values")?;
-        } else {
-            rig.sort_with(placed.slice_mut(), options)?;
-        }
-        assert_among(&paths::taken(&rig.take_profiles()), BlockRadix);
-        placed.must_hold(&gather(&keys, &positions), "the keys")
+        let taken = checks::by_bits::<K, V>(&rig, &keys, has_values, 3..30, SortOptions::new())?;
+        assert_among(&taken, BlockRadix);
+        Ok(())
     }
-    for has_values in [false, true] {
-        sort::<u32, u32>(has_values)?;
-        sort::<u64, u32>(has_values)?;
+    for heap in (1500..2200).step_by(60) {
+        sort::<u32, u32>(false, heap)?;
+        sort::<u64, u32>(false, heap)?;
     }
-    sort::<u32, u64>(true)?;
-    sort::<u64, u64>(true)
+    sort::<u32, u32>(true, 1500)?;
+    sort::<u64, u32>(true, 1500)?;
+    sort::<u32, u64>(true, 1500)?;
+    sort::<u64, u64>(true, 1500)
 }
