@@ -131,6 +131,7 @@ def test_refusals_and_warnings(on, capsys):
         ({}, X[0], None, ValueError, "2D|matrix"),
         ({}, X, [1, -1, 1], ValueError, "at least 0"),
         ({}, X, [1, 1], ValueError, "shape"),
+        ({"init": "random"}, X, [0, 0, 1], ValueError, "2 samples with a weight"),
     ]:
         model = wl.KMeans(2, device=on.device).set_params(**options)
         with pytest.raises(error, match=words):

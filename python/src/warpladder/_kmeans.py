@@ -217,6 +217,10 @@ class KMeans(Estimator):
             yield init, 0, 1
         elif name == "random" and weights is not None:
             odds = library.to_numpy(weights).astype(np.float64)
+            if (count := np.count_nonzero(odds)) < k:
+                raise ValueError(
+                    f"init='random' needs {k} samples with a weight, but {count} have one"
+                )
             for _ in range(runs):
                 rows = random.choice(len(X), k, replace=False, p=odds / odds.sum())
                 yield X[library.adopt(rows)], 0, 1
