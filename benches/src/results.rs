@@ -194,6 +194,18 @@ mod tests {
     }
 
     #[test]
+    fn a_kept_time_keeps_every_bit() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("h100.json");
+        let kept = Vec::from_iter((1..1000).map(|i| 1.0 / f64::from(i)));
+        let rows = Vec::from_iter(kept.iter().map(|&ms| ("a", ms)));
+        results("CUB 3.5.0", &rows).save(&path, &[])?;
+        results("CUB 3.5.0", &[]).save(&path, &[])?;
+        assert_eq!(times(&path)?, kept);
+        Ok(())
+    }
+
+    #[test]
     fn files_are_named_by_model() {
         let cards = [
             "NVIDIA H100 80GB HBM3",
