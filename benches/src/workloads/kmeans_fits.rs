@@ -1,10 +1,10 @@
-//! Whole k-means fits, and the default seeding, against the fused peers.
+//! Whole k-means fits and the default seeding, against the fused peers, and `predict`.
 
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use warpladder::{Buffer, Clustering, Device, F16, KMeans, Points};
+use warpladder::{Assignment, Buffer, Clustering, Device, F16, KMeans, Points};
 use warpladder_oracle::kmeans::{squared_distance, verify_label};
 
 use super::kmeans::{CHECKED_PRODUCTS, OPERATIONS_PER_SECOND};
@@ -69,6 +69,7 @@ enum Task {
     Fit,
     FitHalves,
     Seed,
+    Predict,
 }
 
 pub fn workloads() -> Vec<Workload> {
@@ -87,6 +88,7 @@ pub fn workloads() -> Vec<Workload> {
                 "Seeding, against the peer's 20 iterations",
                 "f32",
             ),
+            Task::Predict => (format!("predict-{id}"), "Labels and distances", "f32"),
         };
         let prepare = move |device: &Device, n: usize| {
             // Only a whole card's worth of points has room for so many clusters.
@@ -118,7 +120,8 @@ pub fn workloads() -> Vec<Workload> {
     let fits = sets.into_iter().chain(hard).map(|set| of(Task::Fit, set));
     let seeds = sets[1..].iter().map(|&set| of(Task::Seed, set));
     let halves = sets[1..].iter().map(|&set| of(Task::FitHalves, set));
-    fits.chain(halves).chain(seeds).collect()
+    let predictions = [sets[0], hard[0]].map(|set| of(Task::Predict, set));
+    fits.chain(halves).chain(seeds).chain(predictions).collect()
 }
 
 /// A fit of a user's points, from `k` that are evenly spaced among them.
@@ -147,6 +150,7 @@ struct Fit {
     arithmetic_ms: f64,
     seeds: Option<Vec<f32>>,
     fit: Option<Clustering<f32>>,
+    prediction: Option<Assignment<f32>>,
 }
 
 impl Fit {
@@ -177,6 +181,7 @@ impl Fit {
             arithmetic_ms: h100_ms(device, seconds),
             seeds: None,
             fit: None,
+            prediction: None,
         })
     }
 
@@ -196,10 +201,13 @@ impl Fit {
         Ok((options.max_iterations(ITERATIONS).tolerance(0.0)).fit(self.points()?)?)
     }
 
+    fn predict(&self, centers: &[f32]) -> Result<Assignment<f32>> {
+        Ok(KMeans::new(self.dimensions.k).predict(self.points()?, centers)?)
+    }
+
     /// Checks a sample of the labels, and the inertia of all.
-    fn check(&self, fit: &Clustering<f32>) -> Result<()> {
+    fn check(&self, centers: &[f32], labels: Vec<u32>, inertia: f64) -> Result<()> {
         let (Dimensions { n, d, k }, values) = (self.dimensions, &self.values[..]);
-        let (labels, centers) = (fit.labels()?, &fit.centers[..]);
         let sample = (0..n).into_par_iter();
         (sample.step_by((n * k * d).div_ceil(CHECKED_PRODUCTS)))
             .try_for_each(|i| verify_label(i, &values[i * d..][..d], centers, labels[i]))?;
@@ -214,17 +222,21 @@ impl Fit {
         };
         let exact: f64 = values.par_chunks(d).zip(&labels).map(own).sum();
         ensure!(
-            (fit.inertia - exact).abs() <= 1e-6 * exact,
-            "the inertia is {}, but should be {exact}",
-            fit.inertia
+            (inertia - exact).abs() <= 1e-6 * exact,
+            "the inertia is {inertia}, but should be {exact}"
         );
         Ok(())
     }
 }
 
+fn inertia_of(assignment: &Assignment<f32>) -> Result<f64> {
+    let distances = assignment.squared_distances()?;
+    Ok(distances.into_iter().map(f64::from).sum())
+}
+
 impl Repeatable for Fit {
     fn reset(&mut self, _: &Device) -> Result<()> {
-        (self.seeds, self.fit) = (None, None);
+        (self.seeds, self.fit, self.prediction) = (None, None, None);
         Ok(())
     }
 }
@@ -236,19 +248,24 @@ impl Problem for Fit {
             Task::Seed => {
                 self.seeds = Some(KMeans::new(self.dimensions.k).first_centers(self.points()?)?);
             }
+            Task::Predict => self.prediction = Some(self.predict(self.first_points())?),
         }
         Ok(())
     }
 
     fn verify(&mut self) -> Result<()> {
+        if let Some(own) = &self.prediction {
+            return self.check(self.first_points(), own.labels()?, inertia_of(own)?);
+        }
         if let Some(seeds) = &self.seeds {
             let (k, fit) = (self.dimensions.k, self.fit_from(seeds)?);
-            let own = KMeans::new(k).predict(self.points()?, seeds)?;
+            let own = self.predict(seeds)?;
             let on_seeds = own.squared_distances()?.into_iter().filter(|&it| it == 0.0);
             ensure!(on_seeds.count() == k, "the seeds are not {k} of the points");
             self.fit = Some(fit);
         }
-        self.check(self.fit.as_ref().context("there is no result")?)
+        let fit = self.fit.as_ref().context("there is no result")?;
+        self.check(&fit.centers, fit.labels()?, fit.inertia)
     }
 
     fn work(&self) -> Work {
@@ -259,6 +276,9 @@ impl Problem for Fit {
     }
 
     fn time_peer(&mut self, peers: &mut Peers) -> Result<Option<PeerTiming>> {
+        if self.task == Task::Predict {
+            return Ok(None);
+        }
         let wants_wall_time = peers.timer.wall;
         let bits = if self.task == Task::FitHalves { 16 } else { 32 };
         let fit = |pytorch: &mut crate::pytorch::PyTorch| {
@@ -268,19 +288,14 @@ impl Problem for Fit {
             return Ok(None);
         };
         // Its centers are judged by exact labels, as ours are.
-        let assignment = KMeans::new(self.dimensions.k).predict(self.points()?, &theirs.centers)?;
-        let inertia: f64 = assignment
-            .squared_distances()?
-            .into_iter()
-            .map(f64::from)
-            .sum();
+        let inertia = inertia_of(&self.predict(&theirs.centers)?)?;
         let from_the_same = self.fit_from(self.first_points())?.inertia;
         let ours = match self.task {
-            Task::Fit | Task::FitHalves => from_the_same,
             Task::Seed => {
                 let seeds = KMeans::new(self.dimensions.k).first_centers(self.points()?)?;
                 self.fit_from(&seeds)?.inertia
             }
+            _ => from_the_same,
         };
         ensure!(
             inertia <= 2.0 * from_the_same,

@@ -33,13 +33,19 @@ pub fn workloads() -> Vec<Workload> {
             "topk-100",
             "Top 100 of 2^28 normal f32, with values",
             ITEMS,
-            |device, count| top_k(device, count, 100),
+            |device, count| top_k(device, NORMAL.generate(count), 100),
         ),
         row(
             "topk-100k",
             "Top 100,000 of 2^28 normal f32, with values",
             ITEMS,
-            |device, count| top_k(device, count, 100_000),
+            |device, count| top_k(device, NORMAL.generate(count), 100_000),
+        ),
+        row(
+            "topk-ascending",
+            "Top 100 of 2^24 ascending f32, with values",
+            1 << 24,
+            |device, count| top_k(device, generate(count, |at| at as f32), 100),
         ),
         row(
             "sort-bf16-pairs",
@@ -106,8 +112,8 @@ fn argmax(device: &Device, count: usize) -> Result<Job> {
 }
 
 /// A key's value is the complement of its position.
-fn top_k(device: &Device, count: usize, k: usize) -> Result<Job> {
-    let (items, k) = (NORMAL.generate(count), k.min(count));
+fn top_k(device: &Device, items: Vec<f32>, k: usize) -> Result<Job> {
+    let (count, k) = (items.len(), k.min(items.len()));
     let positions = greatest(&items, k);
     let top = bits_at(&items, &positions);
     Ok(Job {
