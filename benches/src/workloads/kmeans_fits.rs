@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
+use half::f16;
 use rayon::prelude::*;
-use warpladder::{Assignment, Buffer, Clustering, Device, F16, KMeans, Points};
+use warpladder::{Assignment, Buffer, Clustering, Device, KMeans, Points};
 use warpladder_oracle::kmeans::{squared_distance, verify_label};
 
 use super::kmeans::{CHECKED_PRODUCTS, OPERATIONS_PER_SECOND};
@@ -165,7 +166,7 @@ impl Fit {
         let seconds = (2 * n * k * d) as f64 / OPERATIONS_PER_SECOND;
         let points = if task == Task::FitHalves {
             let narrow = |value: &mut f32| {
-                let half = half::f16::from_f32(*value);
+                let half = f16::from_f32(*value);
                 *value = half.to_f32();
                 half.to_bits()
             };
@@ -187,7 +188,7 @@ impl Fit {
 
     fn points(&self) -> Result<Points<'_, f32>> {
         Ok(match self.task {
-            Task::FitHalves => Points::stored_as(self.points.cast::<F16>()?, self.dimensions.d)?,
+            Task::FitHalves => Points::stored_as(self.points.cast::<f16>()?, self.dimensions.d)?,
             _ => Points::new(self.points.cast()?, self.dimensions.d)?,
         })
     }

@@ -9,7 +9,8 @@ use warpladder_kernels::order::{Order, Ties};
 
 use crate::{Error, FloatOrder, Item, Offset, Result, SliceMut, Stream};
 
-/// An integer of 8, 16, 32 or 64 bits, [`F16`], [`Bf16`], `f32` or `f64`.
+/// An integer of 8, 16, 32 or 64 bits, [`F16`], [`Bf16`], `f32` or `f64`. The feature `half` adds that
+/// crate's `f16` and `bf16`.
 pub trait Number: Item + sealed::Described {}
 
 /// A [`Number`] that is an integer.
@@ -42,6 +43,10 @@ numbers!(integers Unsigned: u8 as u8, u16 as u16, u32 as u32, u64 as u64);
 numbers!(integers Signed: i8 as u8, i16 as u16, i32 as u32, i64 as u64);
 numbers!(Float: F16 as u16, f32 as u32, f64 as u64);
 numbers!(BrainFloat: Bf16 as u16);
+#[cfg(feature = "half")]
+numbers!(Float: half::f16 as u16);
+#[cfg(feature = "half")]
+numbers!(BrainFloat: half::bf16 as u16);
 
 /// How to compare keys.
 #[derive(Clone, Copy, Debug, Default)]

@@ -119,6 +119,8 @@ built_in!(WideSum, reduces_empty: true,
 macro_rules! widened {
     ($($op:ident),+) => {$(
         widened!($op: u8 as u32, u16 as u32, i8 as i32, i16 as i32, F16 as f32, Bf16 as f32);
+        #[cfg(feature = "half")]
+        widened!($op: half::f16 as f32, half::bf16 as f32);
     )+};
     ($op:ident: $($item:ty as $wide:ty),+) => {$(
         impl ReduceOp<$item> for $op {

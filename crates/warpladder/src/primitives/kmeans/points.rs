@@ -62,6 +62,12 @@ coordinates! {
     Bf16 => f32, Bf16;
 }
 
+#[cfg(feature = "half")]
+coordinates! {
+    half::f16 => f32, F16;
+    half::bf16 => f32, Bf16;
+}
+
 /// Points or centers for one stream, stored one after another.
 #[derive(Clone, Copy)]
 pub struct Points<'a, T: Real> {

@@ -51,6 +51,9 @@ sort_keys! {
     u64 as u64: u64, i64, f64;
 }
 
+#[cfg(feature = "half")]
+sort_keys!(u16 as u32: half::f16, half::bf16;);
+
 pub(crate) fn order<T: SortKey>(descending: bool, floats: FloatOrder) -> Order<T::Bits> {
     number::order(T::FORMAT, descending, floats)
 }

@@ -8,6 +8,8 @@ mod cudarc_types;
 mod cust_types;
 #[cfg(feature = "cust")]
 mod graphs;
+#[cfg(feature = "half")]
+mod half_types;
 #[cfg(feature = "cust")]
 mod held;
 mod pipeline;
@@ -25,4 +27,10 @@ fn cust_types_graphs_and_held_streams() -> crate::harness::Outcome {
 #[test]
 fn cudarc_types() -> crate::harness::Outcome {
     crate::harness::skip("it needs a GPU and the `cudarc` feature")
+}
+
+#[cfg(not(feature = "half"))]
+#[test]
+fn half_types() -> crate::harness::Outcome {
+    crate::harness::skip("it needs the `half` feature")
 }
