@@ -120,6 +120,12 @@ impl Gpu {
         }
     }
 
+    /// How many loads of unwritten memory are remembered.
+    #[doc(hidden)]
+    pub fn load_sites_kept(&self) -> usize {
+        self.loads.sites_kept()
+    }
+
     /// The bytes now allocated.
     #[doc(hidden)]
     pub fn allocated_bytes(&self) -> usize {
@@ -474,36 +480,5 @@ impl fmt::Debug for Gpu {
         f.debug_struct("Gpu")
             .field("config", &self.config)
             .finish_non_exhaustive()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_load_of_unwritten_memory_is_remembered_only_while_its_value_lasts() -> Result<()> {
-        let module = Module::parse(
-            ".version 7.8 .target sm_75 .address_size 64
-            .entry copy(.param .u64 to, .param .u64 from) {
-                .reg .b64 %at; .reg .b32 %word;
-                ld.param.u64 %at, [from]; ld.global.u32 %word, [%at];
-                ld.param.u64 %at, [to]; st.global.u32 [%at], %word;
-            }",
-        )?;
-        let mut gpu = Gpu::new(Config::default());
-        let (unwritten, kept, reused) = (gpu.alloc(4)?, gpu.alloc(4)?, gpu.alloc(4)?);
-        for lap in 0..1000 {
-            gpu.label(unwritten, &format!("lap {lap}"));
-            let to = if lap == 7 { kept } else { reused };
-            let (to, from) = (to.to_le_bytes(), unwritten.to_le_bytes());
-            gpu.launch(&module, "copy", Launch::new([1; 3], [1; 3]), &[&to, &from])?;
-        }
-        assert!(gpu.loads.sites_kept() < 300);
-        for (buffer, source) in [(kept, "`lap 7`"), (reused, "`lap 999`")] {
-            let report = gpu.read(buffer, &mut [0; 4]).unwrap_err().to_string();
-            assert!(report.contains(source), "{report}");
-        }
-        Ok(())
     }
 }

@@ -200,38 +200,3 @@ impl Specifier {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_corners_come_out_as_in_c() {
-        let ints = |values: &[i32]| values.iter().flat_map(|it| it.to_le_bytes()).collect();
-        let real = |value: f64| value.to_le_bytes().to_vec();
-        let rows: [(&str, Vec<u8>, &str); 18] = [
-            ("%*d", ints(&[4, 7]), "   7"),
-            ("%0*d", ints(&[-4, 7]), "7   "),
-            ("%.*f", [ints(&[-1, 0]), real(0.5)].concat(), "0.500000"),
-            ("%#x", ints(&[0]), "0"),
-            ("%#06X", ints(&[255]), "0X00FF"),
-            ("%#o", ints(&[0]), "0"),
-            ("%#o", ints(&[8]), "010"),
-            ("%#.3o", ints(&[8]), "010"),
-            ("%+.0d", ints(&[0]), "+"),
-            ("%05.3d", ints(&[7]), "  007"),
-            ("%hhd", ints(&[0x1ff]), "-1"),
-            ("%05f", real(f64::INFINITY), "  inf"),
-            ("%#.0f", real(2.0), "2."),
-            ("%#.0e", real(2.0), "2.e+00"),
-            ("%#g", real(1.5), "1.50000"),
-            ("%s", real(0.0), "text"),
-            ("%-4.2s", real(0.0), "te  "),
-            ("%d", Vec::new(), "%?"),
-        ];
-        for (pattern, bytes, expected) in rows {
-            let found = format(pattern, &mut Arguments::new(&bytes), |_| "text".into(), 99);
-            assert_eq!(found, expected, "{pattern}");
-        }
-    }
-}

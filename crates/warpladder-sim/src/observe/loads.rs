@@ -132,7 +132,6 @@ impl Loads {
         }
     }
 
-    #[cfg(test)]
     pub fn sites_kept(&self) -> usize {
         self.sites.len()
     }

@@ -266,26 +266,3 @@ fn parse_number(text: &str) -> Option<Literal> {
         _ => Literal::Integer(integer(text, 10)?),
     })
 }
-
-#[cfg(test)]
-mod tests {
-    use super::Literal::{Double, Integer, Single};
-    use super::*;
-
-    #[test]
-    fn numbers_are_read_in_each_form_that_ptxas_takes() {
-        for (text, expected) in [
-            ("017U", Integer(15)),
-            ("0x1e+4", Integer(30)),
-            ("0f3F80000e-1", Single(0x3f80_000e)),
-            ("1.", Double(1.0)),
-            ("1.5e-3", Double(1.5e-3)),
-            ("1e-5", Double(1e-5)),
-            ("2E+3", Double(2e3)),
-            ("-.25e1", Double(-2.5)),
-        ] {
-            let found = Lexer::new(text, 0, 1).literal();
-            assert_eq!(found.ok(), Some(expected), "{text}");
-        }
-    }
-}

@@ -265,3 +265,29 @@ fn an_array_from_inline_assembly_is_named_by_its_source_line() {
         "an access is outside the shared array from scan.rs:2"
     );
 }
+
+#[test]
+fn a_load_of_unwritten_memory_is_remembered_only_while_its_value_lasts() -> Result<(), Error> {
+    let module = Module::parse(
+        ".version 7.8 .target sm_75 .address_size 64
+        .entry copy(.param .u64 to, .param .u64 from) {
+            .reg .b64 %at; .reg .b32 %word;
+            ld.param.u64 %at, [from]; ld.global.u32 %word, [%at];
+            ld.param.u64 %at, [to]; st.global.u32 [%at], %word;
+        }",
+    )?;
+    let mut gpu = Gpu::new(Config::default());
+    let (unwritten, kept, reused) = (gpu.alloc(4)?, gpu.alloc(4)?, gpu.alloc(4)?);
+    for lap in 0..1000 {
+        gpu.label(unwritten, &format!("lap {lap}"));
+        let to = if lap == 7 { kept } else { reused };
+        let (to, from) = (to.to_le_bytes(), unwritten.to_le_bytes());
+        gpu.launch(&module, "copy", Launch::new([1; 3], [1; 3]), &[&to, &from])?;
+    }
+    assert!(gpu.load_sites_kept() < 300);
+    for (buffer, source) in [(kept, "`lap 7`"), (reused, "`lap 999`")] {
+        let report = gpu.read(buffer, &mut [0; 4]).unwrap_err().to_string();
+        assert!(report.contains(source), "{report}");
+    }
+    Ok(())
+}

@@ -11,5 +11,6 @@ mod mutations;
 mod races;
 mod reference;
 mod refusals;
+mod text;
 mod verdicts;
 mod warpgroup;
