@@ -142,6 +142,13 @@ pub fn of(values: Vec<f32>, d: usize, k: usize) -> Workload {
         .tuned_only()
 }
 
+/// What a task's last run gave.
+enum Answer {
+    Fit(Clustering<f32>),
+    Seeds(Vec<f32>),
+    Prediction(Assignment<f32>),
+}
+
 struct Fit {
     task: Task,
     values: Rc<Vec<f32>>,
@@ -149,9 +156,7 @@ struct Fit {
     points: Buffer<u16>,
     dimensions: Dimensions,
     arithmetic_ms: f64,
-    seeds: Option<Vec<f32>>,
-    fit: Option<Clustering<f32>>,
-    prediction: Option<Assignment<f32>>,
+    answer: Option<Answer>,
 }
 
 impl Fit {
@@ -180,9 +185,7 @@ impl Fit {
             values: Rc::new(values),
             dimensions,
             arithmetic_ms: h100_ms(device, seconds),
-            seeds: None,
-            fit: None,
-            prediction: None,
+            answer: None,
         })
     }
 
@@ -200,6 +203,10 @@ impl Fit {
     fn fit_from(&self, centers: &[f32]) -> Result<Clustering<f32>> {
         let options = KMeans::new(self.dimensions.k).initial_centers(centers);
         Ok((options.max_iterations(ITERATIONS).tolerance(0.0)).fit(self.points()?)?)
+    }
+
+    fn seeds(&self) -> Result<Vec<f32>> {
+        Ok(KMeans::new(self.dimensions.k).first_centers(self.points()?)?)
     }
 
     fn predict(&self, centers: &[f32]) -> Result<Assignment<f32>> {
@@ -237,36 +244,36 @@ fn inertia_of(assignment: &Assignment<f32>) -> Result<f64> {
 
 impl Repeatable for Fit {
     fn reset(&mut self, _: &Device) -> Result<()> {
-        (self.seeds, self.fit, self.prediction) = (None, None, None);
+        self.answer = None;
         Ok(())
     }
 }
 
 impl Problem for Fit {
     fn run(&mut self, _: &Device, _: &Rung) -> Result<()> {
-        match self.task {
-            Task::Fit | Task::FitHalves => self.fit = Some(self.fit_from(self.first_points())?),
-            Task::Seed => {
-                self.seeds = Some(KMeans::new(self.dimensions.k).first_centers(self.points()?)?);
-            }
-            Task::Predict => self.prediction = Some(self.predict(self.first_points())?),
-        }
+        self.answer = Some(match self.task {
+            Task::Fit | Task::FitHalves => Answer::Fit(self.fit_from(self.first_points())?),
+            Task::Seed => Answer::Seeds(self.seeds()?),
+            Task::Predict => Answer::Prediction(self.predict(self.first_points())?),
+        });
         Ok(())
     }
 
     fn verify(&mut self) -> Result<()> {
-        if let Some(own) = &self.prediction {
-            return self.check(self.first_points(), own.labels()?, inertia_of(own)?);
+        let check_fit =
+            |fit: &Clustering<f32>| self.check(&fit.centers, fit.labels()?, fit.inertia);
+        match self.answer.as_ref().context("there is no result")? {
+            Answer::Fit(fit) => check_fit(fit),
+            Answer::Seeds(seeds) => {
+                let (k, own) = (self.dimensions.k, self.predict(seeds)?);
+                let on_seeds = own.squared_distances()?.into_iter().filter(|&it| it == 0.0);
+                ensure!(on_seeds.count() == k, "the seeds are not {k} of the points");
+                check_fit(&self.fit_from(seeds)?)
+            }
+            Answer::Prediction(own) => {
+                self.check(self.first_points(), own.labels()?, inertia_of(own)?)
+            }
         }
-        if let Some(seeds) = &self.seeds {
-            let (k, fit) = (self.dimensions.k, self.fit_from(seeds)?);
-            let own = self.predict(seeds)?;
-            let on_seeds = own.squared_distances()?.into_iter().filter(|&it| it == 0.0);
-            ensure!(on_seeds.count() == k, "the seeds are not {k} of the points");
-            self.fit = Some(fit);
-        }
-        let fit = self.fit.as_ref().context("there is no result")?;
-        self.check(&fit.centers, fit.labels()?, fit.inertia)
     }
 
     fn work(&self) -> Work {
@@ -292,10 +299,7 @@ impl Problem for Fit {
         let inertia = inertia_of(&self.predict(&theirs.centers)?)?;
         let from_the_same = self.fit_from(self.first_points())?.inertia;
         let ours = match self.task {
-            Task::Seed => {
-                let seeds = KMeans::new(self.dimensions.k).first_centers(self.points()?)?;
-                self.fit_from(&seeds)?.inertia
-            }
+            Task::Seed => self.fit_from(&self.seeds()?)?.inertia,
             _ => from_the_same,
         };
         ensure!(
