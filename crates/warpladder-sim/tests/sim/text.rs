@@ -13,10 +13,18 @@ fn numbers_are_read_in_each_form_that_ptxas_takes() {
     assert_eq!(bits("mov.u64 %d0, 017U".into()), 15);
     // In hexadecimal an `e` is a digit, so a sign after it is no part of the number.
     assert_eq!(bits("mov.u64 %d0, 0x1e".into()), 30);
-    let sum = run_ptx(Config::default(), [1, 1], &kernel("mov.u64 %d0, 0x1e+4;"));
-    assert!(sum.is_err_and(|error| error.to_string().contains("found `+`")));
     let single = "mov.f32 %r0, 0f3F80000e; cvt.u64.u32 %d0, %r0";
     assert_eq!(bits(single.into()), 0x3f80_000e);
+    for (body, complaint) in [
+        ("mov.u64 %d0, 0x1e+4;", "found `+`"),
+        ("mov.f32 %r0, 0f3F80000e-1;", "found `-`"),
+    ] {
+        let result = run_ptx(Config::default(), [1, 1], &kernel(body));
+        assert!(
+            result.is_err_and(|error| error.to_string().contains(complaint)),
+            "{body}"
+        );
+    }
     for (text, expected) in [
         ("1.", 1.0),
         ("1.5e-3", 1.5e-3),

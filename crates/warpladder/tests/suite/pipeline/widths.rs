@@ -121,11 +121,18 @@ fn narrow_keys_fill_the_largest_tiles_of_onesweep() -> Outcome {
         let rig = Rig::on(machine, tuning.clone())?;
         let row = 256 * rig.info().multiprocessors as usize;
         // A group of four rows takes a path of its own unless it is full, and equal keys are only copied.
-        let partial =
-            (1..=rows / 4).map(|groups| (4 * groups * row - 7, Pattern::Bits, groups == rows / 4));
-        let copied = (1..=rows / 4).map(|groups| (4 * groups * row - 7, Pattern::Constant, false));
-        let others = [(2 * rows * row - 7, Pattern::Bits, false)];
-        for (len, pattern, numpy) in partial.chain(copied).chain(others) {
+        let partial = (1..=rows / 4).flat_map(|groups| {
+            let len = 4 * groups * row - 7;
+            [
+                (len, Pattern::Bits, groups == rows / 4),
+                (len, Pattern::Constant, false),
+            ]
+        });
+        let others = [
+            (2 * rows * row - 7, Pattern::Bits, false),
+            (rows * row, Pattern::Constant, false),
+        ];
+        for (len, pattern, numpy) in partial.chain(others) {
             let case = Case {
                 input: Recipe::new(len, pattern, 7),
                 layout: Layout::new(Spacing::Uniform, 1, 0),
