@@ -47,9 +47,11 @@ pub fn ballot(vote: bool) -> u32 {
 /// It takes one ballot a bit. `match.any` is slower when the values are many.
 #[inline(always)]
 pub fn match_bits<const BITS: u32>(value: u32) -> u32 {
+    // All ones, but `ptxas` cannot tell, and so leaves the multiplication be.
+    let ones = lanes_below() | u32::MAX << lane();
     let agreeing = |bit: u32| {
         let flag = threads::and(value, 1 << bit);
-        threads::not_if_zero(ballot(flag != 0), flag)
+        threads::not_if_zero(ballot(flag != 0), flag, ones)
     };
     let mut peers = if BITS % 2 == 1 {
         agreeing(BITS - 1)

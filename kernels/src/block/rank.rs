@@ -105,8 +105,8 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
         let own = self.own_cursors();
         let mut digit_in = by_group(|row| keys[row], |keys| digit.of_each(keys));
         rows.for_each(|row| {
-            let (value, bin) = (value_in(row), digit_in(row));
-            let place = take_place(own, bin, warp::match_bits::<DIGIT_BITS>(bin));
+            let value = value_in(row);
+            let place = take_place(own, digit_in(row));
             self.stage.write(place, (keys[row], value));
         });
     }
@@ -166,14 +166,16 @@ impl<K: Key, V: Item> DigitSorter<K, V> {
     }
 }
 
-/// Has a warp give each lane the next place at its `cursor`. `peers` are the lanes that share that, and
-/// they take their places in order.
+/// Has a warp give each lane the next place at its `cursor`. Lanes that share one take their places in
+/// order. Different cursors must differ in their lowest digit.
 #[inline(always)]
-pub fn take_place(cursors: Shared<u32>, cursor: u32, peers: u32) -> u32 {
-    let place = cursors.read(cursor) + (peers & warp::lanes_below()).count_ones();
+pub fn take_place(cursors: Shared<u32>, cursor: u32) -> u32 {
+    let peers = warp::match_bits::<DIGIT_BITS>(cursor);
+    let cursor = cursors.skip(cursor);
+    let place = cursor.read(0) + (peers & warp::lanes_below()).count_ones();
     warp::sync();
     if peers >> warp::lane() == 1 {
-        cursors.write(cursor, place + 1);
+        cursor.write(0, place + 1);
     }
     warp::sync();
     place

@@ -1,7 +1,7 @@
 //! A tile of keys in a block's registers.
 
 use bytemuck::Zeroable;
-use warpladder_device::warp::LANES;
+use warpladder_device::warp::{self, LANES};
 use warpladder_device::{Global, GlobalMut, Item, Shared, block, thread};
 
 use crate::key::Key;
@@ -53,7 +53,9 @@ impl Rows {
     /// Just enough rows for `len` items, which must fit in `most`.
     #[inline(always)]
     pub fn new(len: u32, most: u32) -> Self {
-        let used = len.div_ceil(block::size() * ROW_GROUP) * ROW_GROUP;
+        // A division would hold up the tile's loads for longer.
+        let group = thread::index_afresh() % LANES;
+        let used = warp::ballot(len > group * ROW_GROUP * block::size()).count_ones() * ROW_GROUP;
         Self {
             most,
             ..Self::all(len, used)

@@ -13,6 +13,9 @@ use crate::key::Key;
 /// The line has 2^this bins to a part, so that its rounding wastes no part.
 const FINE_BITS: u32 = 7;
 
+/// A branch for each level of a tree would cost more than to search this many always.
+const SURE_LEVELS: u32 = 6;
+
 /// How the keys of one partition are told apart.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -63,14 +66,13 @@ impl Classifier {
         arena.take(with_gaps::<K>(Self::MOST_PARTS))
     }
 
-    /// Has the block fetch them.
+    /// Has the block fetch them. Those of a shallow tree are repeated, to fill the sure levels.
     #[inline(always)]
     pub fn load_tree<K: Key>(self, splitters: Global<u64>, tree: Shared<K>) {
-        block::for_each_index(self.parts, |part| {
-            tree.write(
-                with_gaps::<K>(part),
-                K::truncate(splitters.read(part.into())),
-            );
+        let repeats = SURE_LEVELS.saturating_sub(self.depth);
+        block::for_each_index(self.parts << repeats, |leaf| {
+            let splitter = splitters.read((leaf >> repeats).into());
+            tree.write(with_gaps::<K>(leaf), K::truncate(splitter));
         });
     }
 
@@ -90,10 +92,12 @@ impl Classifier {
         let (bytes, mut offsets) = (size_of::<K>() as u32, [0; N]);
         for level in (0..Self::MOST_PARTS.ilog2()).rev() {
             let step = with_gaps::<K>(1 << level);
-            if level < 2 || level < self.depth {
-                for (offset, &ordinal) in offsets.iter_mut().zip(&ordinals) {
-                    let splitter: K = tree.cast::<u8>().skip(*offset).cast().read(step);
-                    *offset = thread::settle(if ordinal >= splitter {
+            if level < SURE_LEVELS || level < self.depth {
+                let splitters: [K; N] =
+                    offsets.map(|it| tree.cast::<u8>().skip(it).cast().read(step));
+                for (k, offset) in offsets.iter_mut().enumerate() {
+                    let is_right = ordinals[k] >= splitters[k];
+                    *offset = thread::settle(if is_right {
                         *offset + step * bytes
                     } else {
                         *offset
@@ -101,9 +105,9 @@ impl Classifier {
                 }
             }
         }
-        offsets.map(|offset| {
-            (offset - scale(offset, u32::MAX / (ROW_BYTES + bytes) + 1) * bytes) / bytes
-        })
+        let gaps = |offset| scale(offset, u32::MAX / (ROW_BYTES + bytes) + 1) * bytes;
+        let shift = bytes.ilog2() + SURE_LEVELS.saturating_sub(self.depth);
+        offsets.map(|offset| (offset - gaps(offset)) >> shift)
     }
 }
 

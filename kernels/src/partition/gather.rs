@@ -21,6 +21,8 @@ pub struct Gatherer {
 /// An unused word after each row puts the rows' first keys in different banks.
 const ROW_STRIDE: u32 = LANES + 1;
 
+const ROWS_IN_LAP: u32 = 8;
+
 impl Gatherer {
     /// The words that it borrows to gather `len` keys.
     #[inline(always)]
@@ -29,7 +31,7 @@ impl Gatherer {
     }
 
     /// Room for `len` keys: whole rows, and at most one row for each thread. `borrowed` is in use
-    /// only until the keys are loaded.
+    /// from [`locate`](Self::locate) to the last [`load`](Self::load).
     #[inline(always)]
     pub fn new(arena: &mut SharedArena, len: u32, borrowed: Shared<u32>) -> Self {
         Self {
@@ -40,27 +42,13 @@ impl Gatherer {
         }
     }
 
-    /// Loads this thread's items of `slices`, which are in `items`. It has barriers, unless they lie
-    /// in a row.
+    /// Marks where the slices start, a thread for each slice. It has barriers, unless the keys lie in
+    /// a row.
     #[inline(always)]
-    pub fn gather<T: Item>(
-        self,
-        rows: Rows,
-        slices: Slices,
-        edges: Global<u16>,
-        items: GlobalMut<T>,
-    ) -> Column<T> {
-        let items = items.read_only().skip(slices.start);
+    pub fn locate(self, slices: Slices, edges: Global<u16>) {
         if slices.count == 0 {
-            return rows.load(items, T::zeroed());
+            return;
         }
-        self.locate(slices, edges);
-        self.load(rows, items)
-    }
-
-    /// Marks where the slices start, a thread for each slice.
-    #[inline(always)]
-    fn locate(self, slices: Slices, edges: Global<u16>) {
         let t = thread::index_afresh();
         if t < self.rows {
             self.heads.write(t, 1);
@@ -85,18 +73,38 @@ impl Gatherer {
     }
 
     #[inline(always)]
-    fn mark(self, mut place: u32, stop: u32, shift: i32) {
-        if place < stop {
-            self.heads.atomic_or(place / LANES, 1 << (place % LANES));
+    fn mark(self, start: u32, stop: u32, shift: i32) {
+        if start < stop {
+            self.heads.atomic_or(start / LANES, 1 << (start % LANES));
+            self.shifts.write(start + start / LANES, shift);
         }
-        while place < stop {
-            self.shifts.write(place + place / LANES, shift);
-            place = (place + 1).next_multiple_of(LANES);
+        // The whole block waits for the longest slice, so a lap takes several rows.
+        let (mut row, end) = (start / LANES + 1, stop.div_ceil(LANES));
+        while row < end {
+            for k in 0..ROWS_IN_LAP {
+                if row + k < end {
+                    self.shifts
+                        .skip(row * ROW_STRIDE)
+                        .write(k * ROW_STRIDE, shift);
+                }
+            }
+            row = thread::settle(row + ROWS_IN_LAP);
         }
     }
 
+    /// Loads this thread's `items` of the `slices` that were located.
     #[inline(always)]
-    fn load<T: Item>(self, rows: Rows, tiles: Global<T>) -> Column<T> {
+    pub fn load<T: Item>(
+        self,
+        rows: Rows,
+        slices: Slices,
+        items: GlobalMut<T>,
+        padding: T,
+    ) -> Column<T> {
+        let tiles = items.read_only().skip(slices.start);
+        if slices.count == 0 {
+            return rows.load(tiles, padding);
+        }
         const GROUP: usize = ROW_GROUP as usize;
         let first_row = rows.first() / LANES;
         let (heads, shifts) = (
@@ -108,8 +116,7 @@ impl Gatherer {
         let own = settled(tiles.skip(rows.first().into()));
         let lanes_up_to_own = warp::lanes_below() << 1 | 1;
 
-        let (mut column, mut own_heads, mut own_shifts) =
-            ([T::zeroed(); _], [0; GROUP], [0; GROUP]);
+        let (mut column, mut own_heads, mut own_shifts) = ([padding; _], [0; GROUP], [0; GROUP]);
         rows.for_each(|row| {
             if row % GROUP == 0 {
                 heads.read_vector(row as u32, &mut own_heads);

@@ -3,15 +3,15 @@
 //! Each part has several counters, side by side. Keys without values cannot be told apart, so any
 //! order within a part will do: a place is one atomic, and the lanes use different counters only so as
 //! not to meet in a bank. To keep pairs in order, each warp has a counter of its own and ranks its
-//! lanes by ballots, as onesweep does.
+//! lanes by ballots, as onesweep does. Padding, which is the greatest key, then ends up last by itself.
 
-use warpladder_device::warp::{self, LANES};
+use warpladder_device::warp::LANES;
 use warpladder_device::{Item, Shared, SharedArena, block, thread};
 
 use crate::block::counters::Counters;
 use crate::block::rank::take_place;
 use crate::block::rows::{Column, Rows, ShortColumn};
-use crate::order::{DIGIT_BITS, RADIX};
+use crate::order::RADIX;
 
 const COUNTERS_PER_THREAD: u32 = 8;
 
@@ -77,7 +77,7 @@ impl Tally {
             rows.for_each(|row| {
                 let counter = part_of(row) * copies + own_copy;
                 // A branch here would keep the rows from overlapping.
-                let or_padding = if rows.holds(row) {
+                let or_padding = if self.is_stable || rows.holds(row) {
                     counter
                 } else {
                     self.counters.count()
@@ -103,12 +103,8 @@ impl Tally {
             rows.scatter(keys, stage, |row| cursors.fetch_add(used.get(row), 1));
         } else if rows.warp_holds_any() {
             rows.for_each(|row| {
-                let (counter, holds) = (used.get(row), rows.holds(row));
-                let peers = warp::match_bits::<DIGIT_BITS>(counter) & warp::ballot(holds);
-                let place = take_place(cursors, counter, peers);
-                if holds {
-                    stage.write(place, keys[row]);
-                }
+                let place = take_place(cursors, used.get(row));
+                stage.write(place, keys[row]);
                 places.set(row, place);
             });
         }

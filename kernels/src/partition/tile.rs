@@ -9,7 +9,7 @@ use crate::block::rows::{Column, Rows, ShortColumn, by_group};
 use crate::columns::Columns;
 use crate::grid::Pipeline;
 use crate::key::Key;
-use crate::order::Order;
+use crate::order::{DIGIT_BITS, Order};
 
 /// Partitions a level's tiles, and records their edges. It is stable unless `V` is `NoValue`.
 #[repr(C)]
@@ -111,14 +111,15 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
         let (job, edges) = (|| memory.pipeline.item(), self.tables.edges.read_only());
         let rows = || Rows::all(job().from.len, Self::ROWS);
         let to = || self.to.part(job().to, job().from.len.into());
+        let (gatherer, outbox) = (memory.gatherer, Outbox::new(memory.stage));
         memory.tally.counters.clear();
         if thread::index_afresh() == block::size() - 1 {
             let partition = self.level.partitions.get(job().number);
             memory.partition.write(0, partition);
         }
-        let keys = memory
-            .gatherer
-            .gather(rows(), job().from, edges, self.from.keys);
+        gatherer.locate(job().from, edges);
+        let padding = self.order.decode(K::MAX);
+        let keys = gatherer.load(rows(), job().from, self.from.keys, padding);
         self.load_tree(memory);
 
         let counters = self.count(rows(), &keys, memory);
@@ -126,28 +127,25 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
         memory.tally.counters.scan();
         block::sync();
 
-        let stage = Outbox::new(memory.stage).stage_for(to().keys);
+        let stage = outbox.stage_for(to().keys);
         let places = memory.tally.scatter(rows(), &keys, &counters, stage);
         block::sync();
 
         fetch_next();
         self.record_edges(job(), memory);
-        Outbox::new(memory.stage).store(to().keys, |bits| bits);
+        outbox.store(to().keys, |bits| bits);
 
         // The values follow through the same stage, so that a tile of pairs is no shorter.
         if Self::IS_STABLE && !self.from.values.is_empty() {
             block::sync();
-            let values = memory
-                .gatherer
-                .gather(rows(), job().from, edges, self.from.values);
+            gatherer.locate(job().from, edges);
+            let values = gatherer.load(rows(), job().from, self.from.values, V::zeroed());
             let (outbox, rows) = (Outbox::new(memory.stage), rows());
             let stage = outbox.stage_for(to().values);
             block::sync();
-            rows.for_each(|row| {
-                if rows.holds(row) {
-                    stage.write(places.get(row), values[row]);
-                }
-            });
+            if rows.warp_holds_any() {
+                rows.for_each(|row| stage.write(places.get(row), values[row]));
+            }
             block::sync();
             outbox.store(to().values, |value| value);
         }
@@ -169,7 +167,11 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
     /// Counts the keys by part, and returns the counter that each used.
     #[inline(always)]
     fn count(self, rows: Rows, keys: &Column<K>, memory: Memory<K>) -> ShortColumn {
-        let classifier = memory.partition.read(0).classifier;
+        let mut classifier = memory.partition.read(0).classifier;
+        if Self::IS_STABLE {
+            // It is no deeper anyway, but the compiler can then leave a level out.
+            classifier.depth = classifier.depth.min(DIGIT_BITS);
+        }
         let parts_of = |mut ordinals: [K; _]| {
             if Self::IS_STABLE && self.order.is_lossy() {
                 ordinals = ordinals.map(|key| thread::settle(self.order.ordinal(key)));
@@ -186,6 +188,7 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
         let tile = (job.to - partition.start) as u32 / self.tables.tile_len;
         block::for_each_index(partition.classifier.parts + 1, |part| {
             let edge = memory.tally.edge(part, partition.classifier.parts);
+            let edge = edge.min(job.from.len);
             edges.write(partition.edge(part, tile).into(), edge as u16);
             offsets.atomic_add((partition.first_part + part).into(), edge);
         });

@@ -24,12 +24,13 @@ instructions! {
 }
 
 // Left to itself, LLVM spends six instructions on each bit of `warp::match_bits`. With these it
-// takes two and a half, because one predicate serves both the ballot and the `not`.
+// takes two and a half, because one predicate serves both the ballot and the `not`. That is done as
+// -1 x - 1, by the multiplier, which has time to spare.
 instructions! {
     fn and(word: reg32, mask: reg32) -> (flag: reg32) = "and.b32 {flag}, {word}, {mask};";
     fn and_of_three(a: reg32, b: reg32, c: reg32) -> (all: reg32) = "lop3.b32 {all}, {a}, {b}, {c}, 0x80;";
-    fn not_if_zero(word: reg32, flag: reg32) -> (result: reg32) =
-        "{{ .reg .pred p; setp.eq.u32 p, {flag}, 0; mov.b32 {result}, {word}; @p not.b32 {result}, {result}; }}";
+    fn not_if_zero(word: reg32, flag: reg32, ones: reg32) -> (result: reg32) =
+        "{{ .reg .pred p; setp.eq.u32 p, {flag}, 0; mov.b32 {result}, {word}; @p mad.lo.s32 {result}, {result}, {ones}, -1; }}";
 }
 
 // `ilog2` would be a count of leading zeros, which is this and two subtractions.

@@ -32,6 +32,8 @@ pub struct BlockSorter<K, V> {
     bins: Counters,
     /// The keys or their tags, once they are scattered. Until then it is free for other uses.
     pub stage: Shared<u32>,
+    /// The end of the stage, which narrow tags leave alone.
+    pub spare: Shared<u32>,
     /// The bits of each key that its tag has no room for.
     low_bits: Shared<u16>,
     rows: u32,
@@ -44,15 +46,23 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
     pub fn new(arena: &mut SharedArena, threads: u32, rows: u32, spare: u32) -> Self {
         let (len, has_values) = (threads * rows, size_of::<V>() > 0);
         let words = if has_values {
-            2 * (len + windows::PADDING)
+            2 * (len + windows::PADDING) + spare
         } else {
             Outbox::<K>::words(len + spare + windows::PADDING)
         };
         let front = 2 * windows::PADDING;
+        let slots = arena.take(LANES);
+        let bins = Counters::new(arena, threads, rows / bins::KEYS_PER_BIN);
+        let stage = arena.take(front + words).skip(front);
         Self {
-            slots: arena.take(LANES),
-            bins: Counters::new(arena, threads, rows / bins::KEYS_PER_BIN),
-            stage: arena.take(front + words).skip(front),
+            slots,
+            bins,
+            stage,
+            spare: stage.skip(if has_values {
+                len + windows::PADDING
+            } else {
+                0
+            }),
             low_bits: arena.take(if has_values && K::BITS > 32 { len } else { 0 }),
             rows,
             value: PhantomData,
@@ -61,14 +71,15 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
 
     /// Sorts one or more pairs into `to`, which is asked for late to save registers.
     ///
-    /// It calls each loader while the stage is free, and `meanwhile` when the keys have left the
-    /// registers. Keys that must keep their order and yet have no values take any `V` but `NoValue`.
+    /// The loaders may read what `locate` left in the spare words, and it is called again if tags
+    /// overwrite those. `meanwhile` is called when the keys have left the registers. Keys that must keep
+    /// their order and yet have no values take any `V` but `NoValue`.
     #[inline(always)]
     pub fn sort(
         self,
         rows: Rows,
         order: Order<K>,
-        load_keys: impl Fn() -> Column<K>,
+        (locate, load_keys): (impl Fn(), impl Fn() -> Column<K>),
         (has_values, load_values): (bool, impl Fn() -> Column<V>),
         to: impl Fn() -> Columns<K, V>,
         meanwhile: impl FnOnce(),
@@ -76,13 +87,21 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         let mut held = load_keys();
         rows.for_each(|row| held[row] = order.encode(held[row]));
         if size_of::<V>() > 0 {
-            let indices = self.sort_by_tags(rows, held, order, || to().keys);
+            let (indices, are_wide) = self.sort_by_tags(rows, held, order, || to().keys);
+            let locate_again = || {
+                if are_wide {
+                    block::sync();
+                    locate();
+                }
+            };
             meanwhile();
             if order.is_lossy() {
-                self.permute(rows, &indices, load_keys, || to().keys);
+                locate_again();
+                self.permute(rows, &indices, load_keys(), || to().keys);
             }
             if has_values {
-                self.permute(rows, &indices, load_values, || to().values);
+                locate_again();
+                self.permute(rows, &indices, load_values(), || to().values);
             }
             return;
         }

@@ -11,13 +11,11 @@
 //!
 //! Where even 64 bits are too few, the distance's lowest bits are kept aside, and settle the ties.
 
-use core::convert::identity;
-
 use warpladder_device::warp::LANES;
 use warpladder_device::{GlobalMut, Item, block, thread};
 
 use super::{BlockSorter, merge, windows};
-use crate::block::rows::{Column, Rows, ShortColumn, by_group};
+use crate::block::rows::{Column, Rows, ShortColumn};
 use crate::key::{Key, Or};
 use crate::order::Order;
 
@@ -25,8 +23,8 @@ use crate::order::Order;
 const BINNED_BITS: u32 = 40;
 
 impl<K: Key, V: Item> BlockSorter<K, V> {
-    /// Returns the index of the pair that belongs in each of this thread's rows. Unless the order is
-    /// lossy, it stores the sorted keys too.
+    /// Returns the index of the pair that belongs in each of this thread's rows, and whether the
+    /// tags were wide. Unless the order is lossy, it stores the sorted keys too.
     #[inline(always)]
     pub(super) fn sort_by_tags(
         self,
@@ -34,7 +32,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         mut held: Column<K>,
         order: Order<K>,
         to: impl Fn() -> GlobalMut<K>,
-    ) -> ShortColumn {
+    ) -> (ShortColumn, bool) {
         if order.is_lossy() {
             rows.for_each(|row| held[row] = order.ordinal(held[row]));
         }
@@ -71,7 +69,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         dropped: u32,
         order: Order<K>,
         to: impl Fn() -> GlobalMut<K>,
-    ) -> ShortColumn {
+    ) -> (ShortColumn, bool) {
         let index_bits = (rows.len() - 1).bit_len();
         let has_ties = K::BITS > 32 && dropped > 0;
         let (index_mask, low_mask) = ((1 << index_bits) - 1, (1 << dropped) - 1);
@@ -114,37 +112,30 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
             merge::sort(sorted, rows.len(), self.rows, |a, b| a < b);
         }
 
-        let (own, mut indices) = (rows.afresh().trimmed(), ShortColumn::EMPTY);
-        let to = to().skip(own.first().into());
-        let tag_in = |row| sorted.read(own.place(row).min(own.len() - 1));
-        let mut tag_in = by_group(tag_in, identity);
-        own.for_each(|row| {
-            let tag = tag_in(row);
-            indices.set(row, index_of(tag));
-            let low = if has_ties { low_bits(tag) } else { 0 };
-            let distance =
-                K::truncate((tag >> index_bits).into()) << dropped | K::from_u32(low.into());
-            if own.holds(row) & !order.is_lossy() {
-                to.write(
-                    row as u64 * u64::from(LANES),
-                    order.decode(least.plus(distance)),
-                );
-            }
-        });
-        indices
+        let (own, mut indices) = (rows.afresh(), ShortColumn::EMPTY);
+        let tag_in = |row| sorted.read(own.place(row));
+        if !order.is_lossy() {
+            rows.store(to(), |row| {
+                let tag = tag_in(row);
+                let low = K::from_u32(if has_ties { low_bits(tag).into() } else { 0 });
+                let distance = K::truncate((tag >> index_bits).into()) << dropped | low;
+                order.decode(least.plus(distance))
+            });
+        }
+        rows.for_each_held(|row| indices.set(row, index_of(tag_in(row))));
+        (indices, T::BITS > 32)
     }
 
-    /// Loads keys or values, and stores them in the order of `indices`.
+    /// Stores keys or values in the order of `indices`.
     #[inline(always)]
     pub(super) fn permute<T: Item>(
         self,
         rows: Rows,
         indices: &ShortColumn,
-        load: impl Fn() -> Column<T>,
+        column: Column<T>,
         to: impl Fn() -> GlobalMut<T>,
     ) {
-        block::sync();
-        let (column, stage) = (load(), self.stage.cast());
+        let stage = self.stage.cast();
         block::sync();
         let own = stage.skip(rows.afresh().first());
         rows.for_each(|row| own.write(row as u32 * LANES, column[row]));

@@ -92,7 +92,7 @@ impl<K: Key, V: Item> SortBuckets<K, V> {
         Memory {
             pipeline,
             sorter,
-            gatherer: Gatherer::new(arena, len, sorter.stage),
+            gatherer: Gatherer::new(arena, len, sorter.spare),
         }
     }
 
@@ -102,28 +102,30 @@ impl<K: Key, V: Item> SortBuckets<K, V> {
         let (job, gatherer) = (|| memory.pipeline.item(), memory.gatherer);
         let rows = || Rows::new(job().from.len, Self::ROWS);
         let to = || self.to.part(job().to, job().from.len.into());
-        let keys = || gatherer.gather(rows(), job().from, self.edges, self.from.keys);
-        let values = || gatherer.gather(rows(), job().from, self.edges, self.from.values);
+        let locate = || gatherer.locate(job().from, self.edges);
+        let keys = || gatherer.load(rows(), job().from, self.from.keys, K::ZERO);
+        let values = || gatherer.load(rows(), job().from, self.from.values, V::zeroed());
         let (rows, has_values) = (rows(), size_of::<V>() > 0 && !self.from.values.is_empty());
 
+        locate();
         if job().task == task::SORT {
             if has_values {
                 self.prefetch(job(), self.from.values);
             }
             let meanwhile = || self.prefetch(memory.pipeline.next_item(), self.from.keys);
             let (sorter, values) = (memory.sorter, (has_values, values));
-            sorter.sort(rows, self.order, keys, values, to, meanwhile);
-        } else if size_of::<V>() == 0 && job().task == task::FILL {
+            return sorter.sort(rows, self.order, (locate, keys), values, to, meanwhile);
+        }
+        if job().task == task::EQUAL && !self.order.is_lossy() {
             let key = K::truncate(self.splitters.read(job().number.into()));
             rows.store(to().keys, |_| self.order.decode(key));
         } else {
             let held = keys();
             rows.store(to().keys, |row| held[row]);
-            if has_values {
-                block::sync();
-                let held = values();
-                rows.store(to().values, |row| held[row]);
-            }
+        }
+        if has_values {
+            let held = values();
+            rows.store(to().values, |row| held[row]);
         }
     }
 

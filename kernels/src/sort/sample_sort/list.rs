@@ -65,8 +65,7 @@ impl SampleSort {
             self.usual.put(place, job);
         } else if len > 0 {
             let (queue, task) = match self.tables.is_equality(partition, part) {
-                true if self.is_stable => (self.long, task::COPY),
-                true => (self.long, task::FILL),
+                true => (self.long, task::EQUAL),
                 false if len > self.large_len => (self.long, task::COPY_AND_SORT),
                 false => (self.large, task::SORT),
             };

@@ -68,10 +68,8 @@ pub struct SampleSort {
 mod task {
     /// It fits in a block, which sorts it.
     pub const SORT: u32 = 0;
-    /// Its keys are all its first splitter, and have no values. They are written and never read.
-    pub const FILL: u32 = 1;
-    /// Its keys are equal, and so already in order.
-    pub const COPY: u32 = 2;
+    /// Its keys all tie with its first splitter, and so are in order already.
+    pub const EQUAL: u32 = 1;
     /// It is too long. It is copied, and then radix sorted.
-    pub const COPY_AND_SORT: u32 = 3;
+    pub const COPY_AND_SORT: u32 = 2;
 }

@@ -31,7 +31,8 @@ impl Kernel for SplitBuckets {
                 first.write(0, sort.usual.claim(pieces));
             }
             match job.task {
-                task::FILL => job.from.count = 0,
+                // Nothing is read, so the pieces need no slices.
+                task::EQUAL if !sort.is_stable => job.from.count = 0,
                 task::COPY_AND_SORT => sort.leave(Segment::new(job.to, job.from.len.into())),
                 _ => {}
             }

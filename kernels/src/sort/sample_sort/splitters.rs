@@ -146,7 +146,7 @@ impl<K: Key> ChooseSplitters<K> {
         let mut job = tables.job(whole, part..part + 1, offsets);
         if !self.sort.is_stable && job.from.len > 0 && tables.is_equality(whole, part) {
             if thread::index() == 0 {
-                let task = task::FILL;
+                let task = task::EQUAL;
                 self.sort.long.push(Job { task, ..job });
             }
             job.from.len = 0;
