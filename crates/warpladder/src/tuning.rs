@@ -57,7 +57,7 @@ pub struct Tuning {
     pub samples_per_group: u32,
     /// and for each part of the last level.
     pub samples_per_part: u32,
-    /// Half as many will do where a block has room for this many parts of the average length.
+    /// A quarter as many will do where a block has room for this many parts of the average length.
     pub roomy_from_parts: u32,
     /// Chooses which keys are sampled. Without one, each process that has a GPU draws its own.
     pub sample_seed: Option<u32>,
@@ -150,8 +150,9 @@ impl Default for Tuning {
             counting_from_len: 1 << 23,
             // On an H200, blocks took 1.60 for 512 buckets of 2^17 keys.
             block_radix_up_to_len: 1 << 16,
-            // Up to here, its idle launches would be a sixth of the time.
-            onesweep_standby_over_len: 1 << 20,
+            // Its idle launches take 7 us. On an H200, with them and without, 1.5 million normal f32:
+            // 0.092, 0.061; 1.8 million skewed keys: 0.091, 0.092; 2^21 of those: 0.096, 0.110.
+            onesweep_standby_over_len: 7 << 18,
             // On an H200, sample sort took 0.245 for 9 million Zipf ids, against CUB's 0.230. For
             // 2^24 it took 0.347 against 0.374.
             uneven_by_onesweep_up_to_len: 3 << 22,
@@ -168,7 +169,7 @@ impl Default for Tuning {
             most_parts: 512,
             samples_per_group: 32,
             samples_per_part: 8,
-            // On an H200, for 2^20 skewed keys, 8 samples a part: 0.082, 4: 0.079.
+            // On an H200, for 2^20 skewed keys, 8 samples a part: 0.084, 4: 0.077, 2: 0.073.
             roomy_from_parts: 8,
             sample_seed: None,
             // For pairs, 384 x 32: 9.78, 768 x 24: 8.25, 768 x 32: 8.10.

@@ -7,3 +7,4 @@ pub mod outbox;
 pub mod rank;
 pub mod rows;
 pub mod sort;
+pub mod tally;

@@ -11,7 +11,6 @@ mod classifier;
 mod gather;
 mod level;
 mod slices;
-mod tally;
 mod tile;
 
 pub use classifier::Classifier;

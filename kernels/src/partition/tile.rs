@@ -2,10 +2,11 @@
 
 use warpladder_device::{Item, Kernel, Shared, SharedArena, block, thread};
 
-use super::tally::Tally;
 use super::{Classifier, Gatherer, Job, Level, Partition, Tables};
+use crate::block::counters::Counters;
 use crate::block::outbox::Outbox;
 use crate::block::rows::{Column, Rows, ShortColumn, by_group};
+use crate::block::tally::Tally;
 use crate::columns::Columns;
 use crate::grid::Pipeline;
 use crate::key::Key;
@@ -94,7 +95,10 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
         // What has a fixed size goes first, so that its address is a constant.
         let tree = Classifier::room_for_tree(arena);
         let (pipeline, partition) = (Pipeline::new(arena), arena.take(1));
-        let tally = Tally::new(arena, threads, Self::IS_STABLE);
+        let tally = Tally::new(
+            Counters::new(arena, threads, Tally::PER_THREAD),
+            Self::IS_STABLE,
+        );
         let stage = arena.take(words);
         Memory {
             pipeline,
@@ -123,10 +127,6 @@ impl<K: Key, V: Item> PartitionTiles<K, V> {
         self.load_tree(memory);
 
         let counters = self.count(rows(), &keys, memory);
-        block::sync();
-        memory.tally.counters.scan();
-        block::sync();
-
         let stage = outbox.stage_for(to().keys);
         let places = memory.tally.scatter(rows(), &keys, &counters, stage);
         block::sync();

@@ -33,7 +33,7 @@ const WHOLE_NUMBERS: u32 = 0x4B00_0000;
 impl<K: Key, V: Item> BlockSorter<K, V> {
     /// Puts the `held` keys at `to` in the order of their bins, which go by the bits in `mask`, and
     /// pads them for the windows. Returns how many rounds of those are worth trying: none if
-    /// the keys are in order already. A barrier must follow.
+    /// the keys are in order already, or if they are crowded and `sorts_crowds`. A barrier must follow.
     #[inline(always)]
     pub(super) fn scatter<T: Key>(
         self,
@@ -42,6 +42,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         held: &Column<T>,
         extremes: [T; 2],
         mask: T,
+        sorts_crowds: impl FnOnce() -> bool,
     ) -> u32 {
         let (line, cursors) = (Line::new(extremes, self.bins.count()), self.bins.words);
         rows.for_each_held(|row| cursors.atomic_add(line.bin(held[row] & mask), 1));
@@ -52,6 +53,9 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         let key = |row: usize| thread::settle(held[row]) & mask;
         let mut rounds = if line.is_exact::<T>() { 0 } else { ROUNDS };
         if block::sync_any(is_crowded) {
+            if sorts_crowds() {
+                return 0;
+            }
             let bins = self.refine(rows, |row| {
                 let key = key(row);
                 (line.bin(key), line.fraction(key))

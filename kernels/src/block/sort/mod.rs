@@ -6,11 +6,13 @@
 //! merge      only if any key is still out of place, merge the windows
 //! ```
 //!
-//! None of that is stable, so keys with values are sorted by way of tags (`pairs`).
+//! None of that is stable, so keys with values are sorted by way of tags (`pairs`). Tags that crowd
+//! the bins with duplicates take a radix sort instead, if that needs only a pass or two (`radix`).
 
 mod bins;
 mod merge;
 mod pairs;
+mod radix;
 mod windows;
 
 use core::marker::PhantomData;
@@ -135,7 +137,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         extremes: [T; 2],
         meanwhile: impl FnOnce(),
     ) {
-        let rounds = self.scatter(sorted, rows, held, extremes, T::MAX);
+        let rounds = self.scatter(sorted, rows, held, extremes, T::MAX, || false);
         meanwhile();
         block::sync();
         if rounds > 0 && !windows::sort(sorted, rows.len(), rounds) {

@@ -14,7 +14,7 @@
 use warpladder_device::warp::LANES;
 use warpladder_device::{GlobalMut, Item, block, thread};
 
-use super::{BlockSorter, merge, windows};
+use super::{BlockSorter, merge, radix, windows};
 use crate::block::rows::{Column, Rows, ShortColumn};
 use crate::key::{Key, Or};
 use crate::order::Order;
@@ -91,7 +91,14 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         // Bins that saw only some of the index would take equal keys for a few different ones.
         let (sorted, extremes) = (self.stage.cast(), [T::ZERO, tag(greatest, index_mask)]);
         let mask = !T::from_u32(index_mask * u32::from(extremes[1].into() >> BINNED_BITS > 0));
-        let rounds = self.scatter(sorted, rows, &tags, extremes, mask);
+        let rounds = self.scatter(sorted, rows, &tags, extremes, mask, || {
+            let bits = extremes[1].bit_len();
+            let are_few = T::BITS == K::BITS && bits <= index_bits + radix::MOST_BITS;
+            if are_few {
+                self.radix_sort(rows, tags, index_bits..bits);
+            }
+            are_few
+        });
         block::sync();
 
         let low_bits = |tag: T| self.low_bits.read(index_of(tag));

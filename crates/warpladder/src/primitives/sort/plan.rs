@@ -14,7 +14,7 @@
 //! | up to 131,072 items, or 98,304 with 64-bit keys | a merge by ranks |
 //! | more, with keys of 8 or 16 bits | onesweep, with no wider copy |
 //! | up to half a million 32-bit keys, or 8 million with values | onesweep |
-//! | 1 to 12 million 32-bit keys, if the sample is uneven and has over a dozen values | onesweep |
+//! | 2 to 12 million 32-bit keys, if the sample is uneven and has over a dozen values | onesweep |
 //! | from 8 million lone keys up, if they have at most 65,536 values in a row | counting sort |
 //!
 //! Where the data decides, everything that may be needed is enqueued, and what is not exits at once. So

@@ -115,10 +115,8 @@ fn sampling<K: Key>(work: &Work<'_>, sizes: Sizes, level: Level, len: u32) -> (u
     let is_roomy = len / level.leaves(len) <= sizes.usual_len / work.tuning.roomy_from_parts;
     let oversampling = match level.makes_groups {
         true => work.tuning.samples_per_group,
-        false => work
-            .tuning
-            .samples_per_part
-            .div_ceil(1 + u32::from(is_roomy)),
+        false if is_roomy => work.tuning.samples_per_part.div_ceil(4),
+        false => work.tuning.samples_per_part,
     };
     let samples = (level.leaves(len) * oversampling).next_power_of_two();
     let threads =

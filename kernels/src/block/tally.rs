@@ -6,19 +6,18 @@
 //! lanes by ballots, as onesweep does. Padding, which is the greatest key, then ends up last by itself.
 
 use warpladder_device::warp::LANES;
-use warpladder_device::{Item, Shared, SharedArena, block, thread};
+use warpladder_device::{Item, Shared, block, thread};
 
 use crate::block::counters::Counters;
 use crate::block::rank::take_place;
 use crate::block::rows::{Column, Rows, ShortColumn};
 use crate::order::RADIX;
 
-const COUNTERS_PER_THREAD: u32 = 8;
-
-/// The counters of a block: clear them, [`count`](Self::count), scan them, then
-/// [`scatter`](Self::scatter), with a barrier between each and the next.
+/// The counters of a block: clear them, [`count`](Self::count) after a barrier, then
+/// [`scatter`](Self::scatter).
 #[derive(Clone, Copy)]
 pub struct Tally {
+    /// [`Self::PER_THREAD`] for each thread.
     pub counters: Counters,
     is_stable: bool,
 }
@@ -30,17 +29,21 @@ fn stable_copies(threads: u32) -> u32 {
 }
 
 impl Tally {
+    /// The counters that it needs for each thread.
+    pub const PER_THREAD: u32 = 8;
+
+    /// If it `is_stable`, the keys of a part keep their order.
     #[inline(always)]
-    pub fn new(arena: &mut SharedArena, threads: u32, is_stable: bool) -> Self {
+    pub fn new(counters: Counters, is_stable: bool) -> Self {
         Self {
-            counters: Counters::new(arena, threads, COUNTERS_PER_THREAD),
+            counters,
             is_stable,
         }
     }
 
     /// The most parts that it has counters for.
     pub fn most_parts(threads: u32, is_stable: bool) -> u32 {
-        let counters = threads * COUNTERS_PER_THREAD;
+        let counters = threads * Self::PER_THREAD;
         if is_stable {
             RADIX.min(counters / stable_copies(threads))
         } else {
@@ -58,7 +61,7 @@ impl Tally {
         }
     }
 
-    /// Counts each row's key, and returns the counter that each used.
+    /// Counts each row's key, turns the counters into cursors, and returns the one that each key used.
     #[inline(always)]
     pub fn count(
         self,
@@ -86,6 +89,9 @@ impl Tally {
                 used.set(row, counter);
             });
         }
+        block::sync();
+        self.counters.scan();
+        block::sync();
         used
     }
 
