@@ -47,6 +47,8 @@ pub struct Tuning {
     pub smallest_bucket_len: u32,
     /// How much more than that a block of the usual size can sort.
     pub bucket_slack_percent: u32,
+    /// For a whole array of up to this many items, it can sort half as many as the largest block.
+    pub roomy_blocks_up_to_len: u32,
     /// The most threads in a block that sorts a bucket.
     pub bucket_threads: u32,
     /// The most threads in a block that partitions tiles.
@@ -55,10 +57,9 @@ pub struct Tuning {
     pub most_parts: u32,
     /// The keys that are sampled for each group,
     pub samples_per_group: u32,
-    /// and for each part of the last level.
+    /// and for each part of the last level. If that is the only one, it is this many where a block has
+    /// room for three parts of the average length.
     pub samples_per_part: u32,
-    /// A quarter as many will do where a block has room for this many parts of the average length.
-    pub roomy_from_parts: u32,
     /// Chooses which keys are sampled. Without one, each process that has a GPU draws its own.
     pub sample_seed: Option<u32>,
     /// Onesweep's tile, cut down to fit the registers and the card.
@@ -163,14 +164,17 @@ impl Default for Tuning {
             smallest_bucket_len: 2048,
             // In blocks of one size, normal f32, 10: 3.36, 16: 3.36; uniform keys, 6: 2.98, 10: 3.00.
             bucket_slack_percent: 10,
+            // On an H200, without and with, 2^22 edges: 0.269, 0.246; 8 million: 0.400, 0.385. But
+            // uniform keys: 0.098, 0.108 and 0.141, 0.155.
+            roomy_blocks_up_to_len: 1 << 22,
             bucket_threads: 1024,
             // For 2^24 keys, 224: 0.241, 448: 0.250. For 2^28, half the threads took 8% longer.
             partition_threads: 448,
             most_parts: 512,
             samples_per_group: 32,
+            // On an H200, for 2^20 skewed keys, with room for eight parts, 8: 0.084, 4: 0.077, 2: 0.073.
+            // For 2^20 edges with values, with room for two, 8: 0.146, 16: 0.104, 32: 0.114.
             samples_per_part: 8,
-            // On an H200, for 2^20 skewed keys, 8 samples a part: 0.084, 4: 0.077, 2: 0.073.
-            roomy_from_parts: 8,
             sample_seed: None,
             // For pairs, 384 x 32: 9.78, 768 x 24: 8.25, 768 x 32: 8.10.
             onesweep_shape: Shape {
@@ -295,7 +299,6 @@ impl Tuning {
                     self.smallest_bucket_len,
                     self.samples_per_group,
                     self.samples_per_part,
-                    self.roomy_from_parts,
                 ]
                 .iter()
                 .all(|&it| it > 0),

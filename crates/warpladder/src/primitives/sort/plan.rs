@@ -55,7 +55,7 @@ impl Plan {
             // A part must have room to be longer than the average. Past the second limit, so many
             // would be left for the radix sort that onesweep is the faster.
             (
-                (parts * room / 4).min(work.tuning.one_level_up_to_len),
+                (parts * room * 5 / 16).min(work.tuning.one_level_up_to_len),
                 (parts * parts * room * 3 / 4).min(i32::MAX as u64),
             )
         };

@@ -37,6 +37,7 @@ pub(super) fn seed(work: &Work<'_>) -> u32 {
 /// The tiles and buckets that suit a device.
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {
+    is_one_level: bool,
     tile_len: u32,
     pub(super) most_parts: u32,
     /// The keys that a bucket should have, and the most that parts are joined up to.
@@ -77,13 +78,14 @@ impl Sizes {
         let room_for = |len: u32| len.next_multiple_of(LANES * rows).min(large_len);
         let mut joined_len = room_for(bucket_len * percent / 100);
         let mut usual_len = joined_len;
-        if levels == 1 {
-            // All the buckets should be in hand at once, though joining fills them only so far. More
-            // threads then finish each sooner.
+        if levels == 1 || len <= tuning.roomy_blocks_up_to_len {
+            // A short array cannot afford to wait for a second launch, of a few overlong buckets. Joining
+            // fills the blocks only so far, and more threads then finish each sooner.
             usual_len = usual_len.max(room_for(half_len));
             joined_len = usual_len.min(bucket_len * 3 / 2);
         }
         Self {
+            is_one_level: levels == 1,
             tile_len: threads * tile_rows,
             most_parts,
             bucket_len,
@@ -112,13 +114,22 @@ impl Sizes {
 
 /// The keys to sample for each part of a level, and the threads to do so for up to `len` keys.
 fn sampling<K: Key>(work: &Work<'_>, sizes: Sizes, level: Level, len: u32) -> (u32, u32) {
-    let is_roomy = len / level.leaves(len) <= sizes.usual_len / work.tuning.roomy_from_parts;
+    let (tuning, leaves) = (work.tuning, level.leaves(len));
     let oversampling = match level.makes_groups {
-        true => work.tuning.samples_per_group,
-        false if is_roomy => work.tuning.samples_per_part.div_ceil(4),
-        false => work.tuning.samples_per_part,
+        // However few the groups, it takes a sample for 64 to notice that ids repeat.
+        true if K::BITS == 32 && u64::from(len) <= tuning.uneven_by_onesweep_up_to_len => {
+            tuning.samples_per_group * 64u32.div_ceil(leaves)
+        }
+        true => tuning.samples_per_group,
+        // The less room a block has to spare, the more even the parts must be.
+        false if sizes.is_one_level => {
+            let (average, usual) = (len / leaves, tuning.samples_per_part);
+            let spare = sizes.usual_len.saturating_sub(average).max(average / 2 + 1);
+            (2 * usual * average / spare).max(usual.div_ceil(4))
+        }
+        false => tuning.samples_per_part,
     };
-    let samples = (level.leaves(len) * oversampling).next_power_of_two();
+    let samples = (leaves * oversampling).next_power_of_two();
     let threads =
         (4 * samples / ChooseSplitters::<K>::ROWS).clamp(LANES, ChooseSplitters::<K>::THREADS);
     let fitting = most_threads(work, threads, ChooseSplitters::<K>::shared_bytes_for);

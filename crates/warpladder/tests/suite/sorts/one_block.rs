@@ -9,14 +9,17 @@ use super::paths::assert_taken;
 use super::{Key, lowered, values};
 use crate::harness::Outcome;
 
-/// Even bins suit the first, finer bins the next two, and the last two need merging.
-const SHAPES: [fn(usize, u32) -> u32; 6] = [
+/// Even bins suit the first, finer bins the next two, and the two after need merging. With values, the
+/// last two take a radix sort, of one digit and of two.
+const SHAPES: [fn(usize, u32) -> u32; 8] = [
     |_, key| key,
     |_, key| key % 700,
     |_, key| key & 0xC000_0FFF,
     |_, key| (key % 5) << 28,
     |i, key| key >> (i % 32),
     |i, key| key >> (16 + i % 16),
+    |i, key| if i % 3 == 0 { 127 } else { key % 128 },
+    |i, key| if i % 3 == 0 { 16_383 } else { key % 16_384 },
 ];
 
 /// The sort's blocks then have 64 threads, which hold all that they can.
