@@ -100,6 +100,7 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
             if order.is_lossy() {
                 locate_again();
                 self.permute(rows, &indices, load_keys(), || to().keys);
+                block::sync();
             }
             if has_values {
                 locate_again();

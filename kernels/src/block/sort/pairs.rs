@@ -143,7 +143,10 @@ impl<K: Key, V: Item> BlockSorter<K, V> {
         to: impl Fn() -> GlobalMut<T>,
     ) {
         let stage = self.stage.cast();
-        block::sync();
+        // Narrow items overwrite only this thread's own narrow tags, and leave the spare words alone.
+        if size_of::<T>() > 4 {
+            block::sync();
+        }
         let own = stage.skip(rows.afresh().first());
         rows.for_each(|row| own.write(row as u32 * LANES, column[row]));
         block::sync();

@@ -142,9 +142,12 @@ fn keys_sorted_by_some_bits_end_in_each_group_of_rows() -> Outcome {
     fn sort<K: Key, V: Key>() -> Outcome {
         let rig = checks::on_one_multiprocessor(in_one_block())?;
         for len in checks::ends_of_groups(4) {
-            let taken =
-                checks::by_bits::<K, V>(&rig, &values(len), true, 3..30, SortOptions::new());
-            assert_taken(&taken?, &[Block]);
+            // Narrow tags, and wide ones.
+            for bits in [3..20, 3..30] {
+                let taken =
+                    checks::by_bits::<K, V>(&rig, &values(len), true, bits, SortOptions::new());
+                assert_taken(&taken?, &[Block]);
+            }
         }
         Ok(())
     }
@@ -152,6 +155,21 @@ fn keys_sorted_by_some_bits_end_in_each_group_of_rows() -> Outcome {
     sort::<u32, u64>()?;
     sort::<u64, u32>()?;
     sort::<u64, u64>()
+}
+
+/// The slices are located once, unless wide tags overwrite the result.
+#[test]
+fn a_bucket_sorted_by_some_bits_fetches_its_keys_again() -> Outcome {
+    let rig = checks::on_one_multiprocessor(Tuning {
+        bucket_threads: 128,
+        ..in_small_blocks()
+    })?;
+    for bits in [3..20, 1..32] {
+        let taken =
+            checks::by_bits::<u32, u32>(&rig, &values(3000), true, bits, SortOptions::new());
+        assert_taken(&taken?, &[Partition]);
+    }
+    Ok(())
 }
 
 #[test]
