@@ -167,3 +167,9 @@ pub fn exclusive_scan<Op: Operator>(value: Op::Value) -> Scanned<Op::Value> {
 pub fn last_lane(mask: u32) -> u32 {
     threads::highest_bit(mask)
 }
+
+/// Whether any lane votes yes.
+#[inline(always)]
+pub fn any(vote: bool) -> bool {
+    threads::any(ALL_LANES, vote)
+}

@@ -47,8 +47,9 @@ pub struct Tuning {
     pub smallest_bucket_len: u32,
     /// How much more than that a block of the usual size can sort.
     pub bucket_slack_percent: u32,
-    /// For a whole array of up to this many items, it can sort half as many as the largest block.
-    pub roomy_blocks_up_to_len: u32,
+    /// For a whole array of up to this many items, it can sort half as many as the largest block: for
+    /// 32-bit keys, and for 64-bit ones.
+    pub roomy_blocks_up_to_len: [u32; 2],
     /// The most threads in a block that sorts a bucket.
     pub bucket_threads: u32,
     /// The most threads in a block that partitions tiles.
@@ -165,8 +166,8 @@ impl Default for Tuning {
             // In blocks of one size, normal f32, 10: 3.36, 16: 3.36; uniform keys, 6: 2.98, 10: 3.00.
             bucket_slack_percent: 10,
             // On an H200, without and with, 2^22 edges: 0.269, 0.246; 8 million: 0.400, 0.385. But
-            // uniform keys: 0.098, 0.108 and 0.141, 0.155.
-            roomy_blocks_up_to_len: 1 << 22,
+            // uniform keys: 0.098, 0.108 and 0.141, 0.155. More uneven 32-bit keys go to onesweep.
+            roomy_blocks_up_to_len: [7 << 18, 1 << 22],
             bucket_threads: 1024,
             // For 2^24 keys, 224: 0.241, 448: 0.250. For 2^28, half the threads took 8% longer.
             partition_threads: 448,

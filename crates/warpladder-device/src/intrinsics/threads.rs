@@ -11,6 +11,7 @@ llvm_intrinsics! {
     fn barrier_or(id: u32, vote: bool) -> bool = "llvm.nvvm.barrier.cta.red.or.aligned.all";
     fn warp_barrier(lanes: u32) = "llvm.nvvm.bar.warp.sync";
     fn ballot(lanes: u32, vote: bool) -> u32 = "llvm.nvvm.vote.ballot.sync";
+    fn any(lanes: u32, vote: bool) -> bool = "llvm.nvvm.vote.any.sync";
 
     fn shuffle_up(lanes: u32, word: u32, by: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.up.i32";
     fn shuffle_down(lanes: u32, word: u32, by: u32, limit: u32) -> u32 = "llvm.nvvm.shfl.sync.down.i32";

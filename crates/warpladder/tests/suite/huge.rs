@@ -13,6 +13,7 @@ use warpladder_fixtures::huge::{CheckSums, Generate, Sequence, Survey};
 use crate::folds::EVERY_SCAN;
 use crate::folds::operations::Data;
 use crate::harness::{FIXTURES, Outcome, Sizes, device, settings, skip};
+use crate::sorts::scratch::most_scratch_for;
 
 const HUGE: u64 = (1 << 32) + 3;
 const SMALL: usize = 9003;
@@ -175,7 +176,7 @@ fn both_sorts(stream: &Stream, len: usize) -> Outcome {
             Vec::from_iter(before.iter().map(|&(_, checksum)| (0, checksum)))
         );
         let scratch = stream.scratch_bytes();
-        let allowed = len as u64 * 4 * 105 / 100 + 16_000_000;
+        let allowed = most_scratch_for(4 * len) + 16_000_000;
         ensure!(
             scratch <= allowed,
             "{scratch} bytes of scratch, where {allowed} are allowed"

@@ -15,6 +15,10 @@ use crate::order::Order;
 const WARPS: u32 = 4;
 const PER_WARP: u32 = WIDTH as u32 * LANES;
 
+/// Segments of 4, 8 or 16 items all start in the same few banks, unless each row ends in an unused slot.
+const PADDED_ROW: u32 = LANES + 1;
+const SLOTS_PER_WARP: u32 = WIDTH as u32 * PADDED_ROW;
+
 /// Sorts the segments of up to [`Self::MOST_ITEMS`] items, and leaves the others alone.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -48,7 +52,7 @@ impl<K: Key, V: Item> Kernel for ThreadSort<K, V> {
             let is_tiny = (2..=Self::MOST_ITEMS).contains(&segment.items());
             let len = segment.items() * u64::from(is_tiny & (number < self.picks.places().end));
             let stage = Self::layout(&mut SharedArena::dynamic());
-            let own_stage = stage.skip(thread::index_afresh() / LANES * PER_WARP);
+            let own_stage = stage.skip(thread::index_afresh() / LANES * SLOTS_PER_WARP);
             self.sort(Segment::new(segment.begin, len), own_stage);
             number += grid::threads();
         }
@@ -71,35 +75,44 @@ impl<K: Key, V: Item> ThreadSort<K, V> {
             end: warp::shuffle_from(segment.end, busy_lanes.ilog2()),
         };
 
-        if span.items() <= PER_WARP.into() {
-            let first = segment.begin.wrapping_sub(span.begin) as u32;
-            self.sort_staged(
-                self.pairs.part(span.begin, span.items()),
-                stage,
-                first,
-                count,
-            );
+        if span.items() > PER_WARP.into() {
+            return self.sort_where_it_lies(self.pairs.part(segment.begin, count.into()));
+        }
+        let first = segment.begin.wrapping_sub(span.begin) as u32;
+        if warp::any(first % LANES + count > LANES) {
+            self.sort_staged::<LANES>(span, stage, first, count);
         } else {
-            self.sort_where_it_lies(self.pairs.part(segment.begin, count.into()));
+            self.sort_staged::<PADDED_ROW>(span, stage, first + first / LANES, count);
         }
     }
 
     #[inline(always)]
     fn layout(arena: &mut SharedArena) -> Stage<K, V> {
-        Stage::new(arena, WARPS * PER_WARP)
+        Stage::new(arena, WARPS * SLOTS_PER_WARP)
     }
 
     /// Segments never overlap, so the whole span is this warp's. What lies between its tiny
     /// segments goes back as it came.
     #[inline(always)]
-    fn sort_staged(self, span: Columns<K, V>, stage: Stage<K, V>, first: u32, count: u32) {
-        let left = (span.keys.len() as u32).saturating_sub(warp::lane());
-        let (in_global, in_shared) = (span.part(warp::lane().into(), 0), stage.skip(warp::lane()));
+    fn sort_staged<const ROW_STRIDE: u32>(
+        self,
+        span: Segment,
+        stage: Stage<K, V>,
+        first: u32,
+        count: u32,
+    ) {
+        // The last span's rows may have had the other stride.
+        warp::sync();
+        // Or the compiler would test the rows once for both strides, and pack the flags into a register.
+        let lane = thread::index_afresh() % LANES;
+        let left = (span.items() as u32).saturating_sub(lane);
+        let in_global = self.pairs.part(span.begin + u64::from(lane), 0);
+        let in_shared = stage.skip(lane);
         let row_start = |row: usize, left| Some(row as u32 * LANES).filter(|&start| start < left);
 
         in_shared.fill_rows::<WIDTH>(
             self.order,
-            |row| row as u32 * LANES,
+            |row| row as u32 * ROW_STRIDE,
             |row| row_start(row, left).map(|start| in_global.part(start.into(), 0)),
         );
         warp::sync();
@@ -115,7 +128,11 @@ impl<K: Key, V: Item> ThreadSort<K, V> {
         let left = thread::settle(left);
         for row in 0..WIDTH {
             if let Some(start) = row_start(row, left) {
-                in_global.write(start.into(), self.order, in_shared.read(start));
+                in_global.write(
+                    start.into(),
+                    self.order,
+                    in_shared.read(row as u32 * ROW_STRIDE),
+                );
             }
         }
     }

@@ -78,7 +78,7 @@ impl Sizes {
         let room_for = |len: u32| len.next_multiple_of(LANES * rows).min(large_len);
         let mut joined_len = room_for(bucket_len * percent / 100);
         let mut usual_len = joined_len;
-        if levels == 1 || len <= tuning.roomy_blocks_up_to_len {
+        if levels == 1 || len <= tuning.roomy_blocks_up_to_len[usize::from(K::BITS > 32)] {
             // A short array cannot afford to wait for a second launch, of a few overlong buckets. Joining
             // fills the blocks only so far, and more threads then finish each sooner.
             usual_len = usual_len.max(room_for(half_len));

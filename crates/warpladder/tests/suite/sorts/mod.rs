@@ -12,7 +12,9 @@ mod ladder;
 mod one_block;
 mod paths;
 mod sample_sort;
+pub mod scratch;
 mod segmented;
+mod tiny_segments;
 mod uneven_segments;
 mod whole;
 
@@ -208,7 +210,7 @@ fn tunings() -> impl Strategy<Value = Tuning> {
         by_ranks_up_to_len: [lengths.5; 2],
         narrow_by_onesweep_up_to_len: [u64::from(lengths.5); 2],
         bucket_len: [buckets.0; 2],
-        roomy_blocks_up_to_len: lengths.5,
+        roomy_blocks_up_to_len: [lengths.5; 2],
         bucket_threads: buckets.1,
         partition_threads: buckets.2,
         most_parts: buckets.3,

@@ -1,0 +1,39 @@
+//! The scratch that a long sort asks for.
+
+use warpladder::{SegmentSortOptions, Segments, SortOptions};
+
+use super::Key;
+use crate::harness::{Outcome, Rig};
+
+/// A tenth more than the keys and values themselves.
+pub fn most_scratch_for(bytes: usize) -> u64 {
+    bytes as u64 * 11 / 10
+}
+
+#[test]
+fn scratch_is_at_most_a_tenth_larger_than_the_data() -> Outcome {
+    const LEN: usize = 1 << 24;
+
+    fn check<K: Key>() -> Outcome {
+        let rig = Rig::new()?;
+        let (mut keys, mut values) = (rig.uninitialized::<K>(LEN)?, rig.uninitialized::<u32>(LEN)?);
+        let offsets = [0, 700, LEN as u32];
+        let (segments, options) = (Segments::host_csr(&offsets), SegmentSortOptions::new());
+        let lone = rig.scratch_needed(|| {
+            rig.sort(&mut keys)?;
+            rig.sort_segments(&mut keys, segments, options)
+        })?;
+        let pairs = rig.scratch_needed(|| {
+            rig.sort_pairs(&mut keys, &mut values, SortOptions::new())?;
+            rig.sort_segment_pairs(&mut keys, &mut values, segments, options)
+        })?;
+        for (needed, item_bytes) in [(lone, size_of::<K>()), (pairs, size_of::<K>() + 4)] {
+            let bytes = LEN * item_bytes;
+            let allowed = bytes as u64..=most_scratch_for(bytes);
+            assert!(allowed.contains(&needed), "{needed} for {bytes} bytes");
+        }
+        Ok(())
+    }
+    check::<u32>()?;
+    check::<u64>()
+}
