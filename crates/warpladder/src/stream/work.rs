@@ -151,6 +151,11 @@ impl<'a> Work<'a> {
         result
     }
 
+    /// Frees the scratch that was taken after `kept`, which may be the first part of a piece.
+    pub(crate) fn free_after<T: Item>(&mut self, kept: GlobalMut<T>) {
+        self.layout.stack.end = kept.address_of(kept.len());
+    }
+
     /// The stream's control buffer, with room for `mailbox_words`.
     pub(crate) fn control(&mut self, mailbox_words: u64) -> Control {
         let words = Control::HEADER_WORDS + mailbox_words;

@@ -99,7 +99,10 @@ pub(crate) fn sort_segments_to<K: Key, V: Value>(
             },
             _ => Batch::none(),
         };
+        // The list starts with the longest segments, so the rest of it can make room for their spare.
+        let sorted_up_to =
+            |work: &mut Work<'_>, len| work.free_after(list.take(most_longer_than(bin_end(len))));
         let pairs = Pairs::in_place(pairs.keys, pairs.values, segments.items);
-        plan::sort_segments(work, pairs, order, &between)
+        plan::sort_segments(work, pairs, order, &between, &sorted_up_to)
     })
 }

@@ -134,21 +134,23 @@ pub(super) fn sort_whole<K: Key, V: Value>(
         true => Batch::whole(pairs.len, left),
         false => Batch::none(),
     };
-    sort_segments(work, pairs, order, &between)
+    sort_segments(work, pairs, order, &between, &|_, _| ())
 }
 
 /// Sorts the segments that `between` gives for each range of lengths: over one, and up to another.
+/// Before it takes scratch for the long ones, it tells `sorted_up_to` what length is done with.
 pub(crate) fn sort_segments<K: Key, V: Value>(
     work: &mut Work<'_>,
     pairs: Pairs<K, V>,
     order: Order<K>,
     between: &dyn Fn(u64, u64) -> Batch,
+    sorted_up_to: &dyn Fn(&mut Work<'_>, u64),
 ) -> Result<()> {
     // Lone keys that tie on a range of bits must keep their order, as pairs do.
     if size_of::<V>() == 0 && order.is_lossy() {
-        launch::<K, V, u32>(work, pairs, order, between)
+        launch::<K, V, u32>(work, pairs, order, between, sorted_up_to)
     } else {
-        launch::<K, V, V>(work, pairs, order, between)
+        launch::<K, V, V>(work, pairs, order, between, sorted_up_to)
     }
 }
 
@@ -158,6 +160,7 @@ fn launch<K: Key, V: Value, W: Value>(
     pairs: Pairs<K, V>,
     order: Order<K>,
     between: &dyn Fn(u64, u64) -> Batch,
+    sorted_up_to: &dyn Fn(&mut Work<'_>, u64),
 ) -> Result<()> {
     let (plan, tuning) = (Plan::new::<K, W>(work, order), work.tuning);
     let (mut over, mut up_to) = (
@@ -168,6 +171,7 @@ fn launch<K: Key, V: Value, W: Value>(
         blocks::sort::<K, W>(work, pairs.cast(), between(over, up_to), order)?;
         (over, up_to) = (up_to, 2 * up_to);
     }
+    sorted_up_to(work, plan.block);
 
     let one = between(plan.block, plan.one_level);
     let two = between(plan.one_level, plan.two_levels);

@@ -14,11 +14,11 @@ pub fn most_scratch_for(bytes: usize) -> u64 {
 fn scratch_is_at_most_a_tenth_larger_than_the_data() -> Outcome {
     const LEN: usize = 1 << 24;
 
-    fn check<K: Key>() -> Outcome {
+    fn check<K: Key>(count: usize) -> Outcome {
         let rig = Rig::new()?;
         let (mut keys, mut values) = (rig.uninitialized::<K>(LEN)?, rig.uninitialized::<u32>(LEN)?);
-        let offsets = [0, 700, LEN as u32];
-        let (segments, options) = (Segments::host_csr(&offsets), SegmentSortOptions::new());
+        let offsets = rig.uninitialized::<u32>(count + 1)?;
+        let (segments, options) = (Segments::csr(&offsets), SegmentSortOptions::new());
         let lone = rig.scratch_needed(|| {
             rig.sort(&mut keys)?;
             rig.sort_segments(&mut keys, segments, options)
@@ -30,10 +30,14 @@ fn scratch_is_at_most_a_tenth_larger_than_the_data() -> Outcome {
         for (needed, item_bytes) in [(lone, size_of::<K>()), (pairs, size_of::<K>() + 4)] {
             let bytes = LEN * item_bytes;
             let allowed = bytes as u64..=most_scratch_for(bytes);
-            assert!(allowed.contains(&needed), "{needed} for {bytes} bytes");
+            let case = format!("{bytes} bytes in {count} segments");
+            assert!(allowed.contains(&needed), "{needed} for {case}");
         }
         Ok(())
     }
-    check::<u32>()?;
-    check::<u64>()
+    for count in [2, 4096, LEN / 16] {
+        check::<u32>(count)?;
+        check::<u64>(count)?;
+    }
+    Ok(())
 }
