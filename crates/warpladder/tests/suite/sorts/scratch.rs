@@ -1,9 +1,11 @@
 //! The scratch that a long sort asks for.
 
-use warpladder::{SegmentSortOptions, Segments, SortOptions};
+use warpladder::{SegmentSortOptions, Segments, SortOptions, Tuning, Variant};
+use warpladder_oracle::strategy::{Pattern, Recipe};
 
-use super::Key;
-use crate::harness::{Outcome, Rig};
+use super::paths::{self, Path};
+use super::{Key, checks, lowered};
+use crate::harness::{Machine, Outcome, Rig, settings};
 
 /// A tenth more than the keys and values themselves.
 pub fn most_scratch_for(bytes: usize) -> u64 {
@@ -39,5 +41,22 @@ fn scratch_is_at_most_a_tenth_larger_than_the_data() -> Outcome {
         check::<u32>(count)?;
         check::<u64>(count)?;
     }
+    Ok(())
+}
+
+#[test]
+fn the_longest_segments_stay_listed_while_others_use_the_spare() -> Outcome {
+    let tuning = Tuning {
+        most_parts: 4,
+        ..lowered()
+    };
+    let rig = Rig::on(Machine::scheduled(settings().seed), tuning)?;
+    let keys = Recipe::new(40_000, Pattern::Bits, 0).items::<u32>();
+    // Sample sort writes the start of the spare before onesweep looks for the second segment.
+    let offsets = [0, 2500, 39_000, 39_100, 40_000];
+
+    let taken = checks::segments::<_, u32>(&rig, &keys, false, &offsets, Variant::Tuned)?;
+    paths::assert_among(&taken, Path::Partition);
+    paths::assert_among(&taken, Path::Onesweep);
     Ok(())
 }
