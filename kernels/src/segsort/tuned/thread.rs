@@ -79,7 +79,9 @@ impl<K: Key, V: Item> ThreadSort<K, V> {
             return self.sort_where_it_lies(self.pairs.part(segment.begin, count.into()));
         }
         let first = segment.begin.wrapping_sub(span.begin) as u32;
-        if warp::any(first % LANES + count > LANES) {
+        // Ragged segments gain nothing by padding, and would keep a third network in the instruction cache.
+        let is_ragged = (count > 0) & (first % 2 == 1);
+        if warp::any(is_ragged | (first % LANES + count > LANES)) {
             self.sort_staged::<LANES>(span, stage, first, count);
         } else {
             self.sort_staged::<PADDED_ROW>(span, stage, first + first / LANES, count);

@@ -1,4 +1,4 @@
-//! Segments that a thread sorts. A warp pads their rows in shared memory where none lies across two.
+//! Segments that a thread sorts. A warp pads their rows in shared memory where they are regular.
 
 use std::iter::repeat_n;
 
@@ -46,7 +46,7 @@ fn rows_of_a_power_of_two_meet_no_bank_conflicts() -> Outcome {
 fn every_width_is_sorted_with_and_without_padding() -> Outcome {
     fn sort<K: Key, V: Key>(has_values: bool) -> Outcome {
         let rig = checks::on_one_multiprocessor(Tuning::default())?;
-        let offsets = offsets(repeat_n(16, 32).chain([15]).chain(repeat_n(16, 31)));
+        let offsets = offsets(repeat_n(16, 32).chain([14]).chain(repeat_n(16, 31)));
         let keys = values::<K>(offsets[64] as usize);
         checks::segments::<K, V>(&rig, &keys, has_values, &offsets, Variant::Tuned).map(drop)
     }
