@@ -60,19 +60,26 @@ fn every_width_is_sorted_with_and_without_padding() -> Outcome {
 
 /// Only a count on the device gives a warp more than one turn.
 #[test]
-fn a_warp_goes_on_from_padded_rows_to_plain_ones() -> Outcome {
+fn a_warp_goes_from_padded_rows_to_plain_ones_and_back() -> Outcome {
     const RESIDENT_THREADS: usize = 2048;
     let rig = checks::on_one_multiprocessor(Tuning::default())?;
-    let offsets = offsets(repeat_n(2, RESIDENT_THREADS).chain(repeat_n(3, 64)));
+    let offsets = offsets(
+        [2, 3, 2]
+            .into_iter()
+            .flat_map(|len| repeat_n(len, RESIDENT_THREADS)),
+    );
     let count = offsets.len() - 1;
     let keys = values::<u32>(offsets[count] as usize);
 
     let (on_device, count) = (rig.upload(&offsets)?, rig.upload(&[count as u32])?);
-    let mut placed = rig.place(&keys, 0)?;
+    let places = Vec::from_iter(0..keys.len() as u32);
+    let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&places, 0)?);
     let segments = Segments::csr(&on_device).counted(&count);
-    rig.sort_segments(placed.slice_mut(), segments, SegmentSortOptions::new())?;
+    let options = SegmentSortOptions::new();
+    rig.sort_segment_pairs(placed.slice_mut(), carried.slice_mut(), segments, options)?;
 
     let segments = oracle::Segments::csr(&offsets, keys.len())?;
     let positions = oracle::argsort_segments(&keys, &segments, Order::new());
-    placed.must_hold(&gather(&keys, &positions), "the keys")
+    placed.must_hold(&gather(&keys, &positions), "the keys")?;
+    carried.must_hold(&gather(&places, &positions), "the values")
 }
