@@ -124,6 +124,15 @@ pub fn ends_of_groups(groups: usize) -> impl Iterator<Item = usize> + Clone {
     (1..=groups).map(|group| 128 * group - 7)
 }
 
+/// The CSR offsets of segments of these lengths.
+pub(super) fn offsets_of(lens: impl Iterator<Item = u32>) -> Vec<u32> {
+    let ends = lens.scan(0, |end, len| {
+        *end += len;
+        Some(*end)
+    });
+    Vec::from_iter([0].into_iter().chain(ends))
+}
+
 /// Random keys, each changed by its index.
 pub(super) fn shaped(len: usize, shape: impl Fn(usize, u32) -> u32) -> Vec<u32> {
     let random = values::<u32>(len).into_iter().enumerate();

@@ -44,14 +44,11 @@ fn partial_tiles(rows: u32) -> impl Iterator<Item = u32> {
 /// 16 rows at a time, and end in each group of them.
 fn offsets(rows: u32) -> Vec<u32> {
     let long = checks::ends_of_groups(4).map(|end| THREADS * 16 + end as u32);
-    let lens = [0, THREADS * rows]
+    let lens = [THREADS * rows]
         .into_iter()
         .chain(partial_tiles(rows))
         .chain(long);
-    Vec::from_iter(lens.scan(0, |end, len| {
-        *end += len;
-        Some(*end)
-    }))
+    checks::offsets_of(lens)
 }
 
 fn sort_by_onesweep<K: Key + From<u32>, V: Key>(rows: u32, has_values: bool) -> Outcome {

@@ -9,19 +9,11 @@ use super::{Key, checks, values};
 use crate::harness::{Outcome, only_on_the_simulator};
 use crate::ladder::Rung;
 
-fn offsets(lens: impl Iterator<Item = u32>) -> Vec<u32> {
-    let ends = lens.scan(0, |end, len| {
-        *end += len;
-        Some(*end)
-    });
-    Vec::from_iter([0].into_iter().chain(ends))
-}
-
 #[test]
 fn rows_of_a_power_of_two_meet_no_bank_conflicts() -> Outcome {
     only_on_the_simulator!();
     for len in [2, 4, 8, 16] {
-        let offsets = offsets(repeat_n(len, 64));
+        let offsets = checks::offsets_of(repeat_n(len, 64));
         let rung = Rung::of(&values::<u32>(64 * len as usize), |rig, keys| {
             rig.sort_segments(
                 keys,
@@ -46,7 +38,7 @@ fn rows_of_a_power_of_two_meet_no_bank_conflicts() -> Outcome {
 fn every_width_is_sorted_with_and_without_padding() -> Outcome {
     fn sort<K: Key, V: Key>(has_values: bool) -> Outcome {
         let rig = checks::on_one_multiprocessor(Tuning::default())?;
-        let offsets = offsets(repeat_n(16, 32).chain([14]).chain(repeat_n(16, 31)));
+        let offsets = checks::offsets_of(repeat_n(16, 32).chain([14]).chain(repeat_n(16, 31)));
         let keys = values::<K>(offsets[64] as usize);
         checks::segments::<K, V>(&rig, &keys, has_values, &offsets, Variant::Tuned).map(drop)
     }
@@ -63,7 +55,7 @@ fn every_width_is_sorted_with_and_without_padding() -> Outcome {
 fn a_warp_goes_from_padded_rows_to_plain_ones_and_back() -> Outcome {
     const RESIDENT_THREADS: usize = 2048;
     let rig = checks::on_one_multiprocessor(Tuning::default())?;
-    let offsets = offsets(
+    let offsets = checks::offsets_of(
         [2, 3, 2]
             .into_iter()
             .flat_map(|len| repeat_n(len, RESIDENT_THREADS)),
