@@ -168,7 +168,7 @@ pub fn last_lane(mask: u32) -> u32 {
     threads::highest_bit(mask)
 }
 
-/// Whether any lane votes yes.
+/// Whether any lane votes yes. Branch on this: after a test of [`ballot`], `ptxas` allows for divergence.
 #[inline(always)]
 pub fn any(vote: bool) -> bool {
     threads::any(ALL_LANES, vote)
