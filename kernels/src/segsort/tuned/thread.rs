@@ -94,7 +94,7 @@ impl<K: Key, V: Item> ThreadSort<K, V> {
     }
 
     /// Segments never overlap, so the whole span is this warp's. What lies between its tiny
-    /// segments goes back as it came.
+    /// segments goes back as it came. A stride chosen at run time makes `segsort-8` a tenth slower.
     #[inline(always)]
     fn sort_staged<const ROW_STRIDE: u32>(
         self,

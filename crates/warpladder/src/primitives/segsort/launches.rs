@@ -17,15 +17,14 @@ use crate::{Error, Result, Variant};
 pub(super) fn launch<K: Key, V: Value>(
     work: &mut Work<'_>,
     pairs: Pairs<K, V>,
-    segments: Segments,
+    (segments, longest): (Segments, u64),
     order: Order<K>,
     variant: Variant,
 ) -> Result<()> {
-    let (most, longest) = (segments.count.capacity(), segments.items.capacity());
     if variant == Variant::Tuned {
-        return sort_segments_to(work, pairs.output, segments, order);
+        return sort_segments_to(work, pairs.output, (segments, longest), order);
     }
-    if variant == Variant::Shared && longest > u32::MAX.into() {
+    if variant == Variant::Shared && segments.items.capacity() > u32::MAX.into() {
         return Err(Error::Unsupported(
             "the shared segmented sort takes fewer than 2^32 items; use the tuned one".into(),
         ));
@@ -44,7 +43,7 @@ pub(super) fn launch<K: Key, V: Value>(
     } else {
         let batch = Batch {
             picks,
-            most,
+            most: segments.count.capacity(),
             longest,
         };
         blocks::radix_sort(work, buffers, batch, order, work.tuning.block_radix_shape)
@@ -52,16 +51,16 @@ pub(super) fn launch<K: Key, V: Value>(
 }
 
 /// The tuned sort, which is also a step of other primitives: the binning, the networks for short
-/// segments, and the sort's own plan for the rest.
+/// segments, and the sort's own plan for the rest. Nothing is enqueued for segments over `longest`.
 pub(crate) fn sort_segments_to<K: Key, V: Value>(
     work: &mut Work<'_>,
     pairs: Columns<K, V>,
-    segments: Segments,
+    (segments, longest): (Segments, u64),
     order: Order<K>,
 ) -> Result<()> {
     work.nested(|work| {
         let (count, items) = (segments.count.capacity(), segments.items.capacity());
-        let most_longer_than = |len: u64| count.min(items / (len + 1));
+        let most_longer_than = |len: u64| count.min(items / (len + 1)) * u64::from(longest > len);
         let tiny = ThreadSort::<K, V>::MOST_ITEMS;
         let short = work.tuning.warp_sort_up_to_len[usize::from(size_of::<V>() > 0)];
 
@@ -95,7 +94,7 @@ pub(crate) fn sort_segments_to<K: Key, V: Value>(
             (over, up_to) if over < up_to && most_longer_than(over) > 0 => Batch {
                 picks: bins.between(list, over, up_to),
                 most: most_longer_than(over),
-                longest: up_to.min(items),
+                longest: up_to.min(longest),
             },
             _ => Batch::none(),
         };

@@ -61,7 +61,8 @@ impl SegmentSortOptions {
     }
 }
 
-impl Sort for (device::Segments, SegmentSortOptions) {
+/// The segments, and the most items that one can have.
+impl Sort for ((device::Segments, u64), SegmentSortOptions) {
     fn launch<T: SortKey, V: Value>(self, work: &mut Work<'_>, pairs: Pairs<T, V>) -> Result<()> {
         let (segments, options) = self;
         let order = order::<T>(options.descending, options.float_order).with_values::<V>();
@@ -129,8 +130,13 @@ impl Stream {
     ) -> Result<()> {
         let (keys, len) = keys.read_on(self)?;
         segments.check(self, keys.len() as usize)?;
-        let last = segments.longest(keys.len()).saturating_sub(1);
-        let positions = self.tallies("the output", positions, keys.len(), last)?;
+        let longest = segments.longest(keys.len());
+        let positions = self.tallies(
+            "the output",
+            positions,
+            keys.len(),
+            longest.saturating_sub(1),
+        )?;
         self.enqueue(|work| {
             let segments = segments.on_device(self, work, len)?;
             if segments.count.capacity() == 0 {
@@ -139,7 +145,8 @@ impl Stream {
             let (copies, positions) = (work.scratch(keys.len()), positions.words::<P::Bits>());
             copy_words(work, keys, copies, segments.items)?;
             work.nested(|work| number_segments(work, segments, positions))?;
-            Pairs::in_place(copies, positions, segments.items).sort(work, (segments, options))
+            Pairs::in_place(copies, positions, segments.items)
+                .sort(work, ((segments, longest), options))
         })
     }
 
@@ -187,14 +194,14 @@ impl Stream {
         segments: Segments<'_, O>,
         options: SegmentSortOptions,
     ) -> Result<()> {
-        let items = keys.len() as usize;
-        segments.check(self, items)?;
+        segments.check(self, keys.len() as usize)?;
+        let longest = segments.longest(keys.len());
         self.enqueue(|work| {
             let segments = segments.on_device(self, work, len)?;
             if segments.count.capacity() == 0 {
                 return Ok(());
             }
-            Pairs::in_place(keys, values, segments.items).sort(work, (segments, options))
+            Pairs::in_place(keys, values, segments.items).sort(work, ((segments, longest), options))
         })
     }
 }

@@ -38,6 +38,8 @@ pub(super) fn seed(work: &Work<'_>) -> u32 {
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {
     is_one_level: bool,
+    /// Whether onesweep is quicker than a tree, for keys with more than a few values.
+    avoids_trees: bool,
     tile_len: u32,
     pub(super) most_parts: u32,
     /// The keys that a bucket should have, and the most that parts are joined up to.
@@ -86,6 +88,9 @@ impl Sizes {
         }
         Self {
             is_one_level: levels == 1,
+            avoids_trees: array.is_some()
+                && K::BITS == 32
+                && u64::from(len) <= tuning.uneven_by_onesweep_up_to_len,
             tile_len: threads * tile_rows,
             most_parts,
             bucket_len,
@@ -117,9 +122,7 @@ fn sampling<K: Key>(work: &Work<'_>, sizes: Sizes, level: Level, len: u32) -> (u
     let (tuning, leaves) = (work.tuning, level.leaves(len));
     let oversampling = match level.makes_groups {
         // However few the groups, it takes a sample for 64 to notice that ids repeat.
-        true if K::BITS == 32 && u64::from(len) <= tuning.uneven_by_onesweep_up_to_len => {
-            tuning.samples_per_group * 64u32.div_ceil(leaves)
-        }
+        true if sizes.avoids_trees => tuning.samples_per_group * 64u32.div_ceil(leaves),
         true => tuning.samples_per_group,
         // The less room a block has to spare, the more even the parts must be.
         false if sizes.is_one_level => {
@@ -162,8 +165,6 @@ pub(super) fn launch<K: Key, V: Value>(
         is_whole.then_some((items as u32, 1 + two.most as u32)),
     );
     let sort = scratch::<V>(work, items, [one, two], sizes, (onesweep, block_radix_len));
-    let may_avoid_trees =
-        is_whole && items <= work.tuning.uneven_by_onesweep_up_to_len && !onesweep.table.is_empty();
 
     let levels = [
         (sort.groups, two, buffers.output),
@@ -182,7 +183,7 @@ pub(super) fn launch<K: Key, V: Value>(
             oversampling,
             seed: seed(work),
             threads,
-            avoids_trees: may_avoid_trees && segments.most > 0,
+            avoids_trees: sizes.avoids_trees && segments.most > 0 && !onesweep.table.is_empty(),
         };
         work.launch_resident(level.partitions.items.len(), choose)?;
         let partition = PartitionTiles {

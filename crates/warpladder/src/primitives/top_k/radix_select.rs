@@ -208,8 +208,12 @@ impl<W: Word> Search<W> {
 
     fn sort(self, work: &mut Work<'_>, candidates: Candidates, segments: Segments) -> Result<()> {
         let Candidates {
-            ranks, ordinals, ..
+            ranks,
+            ordinals,
+            room,
+            ..
         } = candidates;
+        let segments = (segments, room);
         if ordinals.is_empty() {
             let values = GlobalMut::<NoValue>::EMPTY;
             return sort_segments_to(

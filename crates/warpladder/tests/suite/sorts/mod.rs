@@ -11,6 +11,7 @@ mod known_answers;
 mod ladder;
 mod one_block;
 mod paths;
+mod rows;
 mod sample_sort;
 pub mod scratch;
 mod segmented;
