@@ -101,8 +101,8 @@ pub fn first_k(items: &[Scalar], k: usize, ranking: Ranking) -> Vec<usize> {
 
 /// Where the keys that tie with `needle` are, or would be, among sorted keys.
 pub fn equal_range(sorted: &[Scalar], needle: Scalar, ranking: Ranking) -> Range<usize> {
-    let sides = || sorted.iter().map(|&key| ranking.compare(key, needle));
-    sides().filter(|side| side.is_lt()).count()..sides().filter(|side| side.is_le()).count()
+    let side = |&key: &Scalar| ranking.compare(key, needle);
+    sorted.partition_point(|key| side(key).is_lt())..sorted.partition_point(|key| side(key).is_le())
 }
 
 /// The edges of `numpy.linspace(low, high, bins + 1)`, before any rounding to the items' type.

@@ -190,7 +190,7 @@ fn search<T: Tested>(rig: &Rig, case: &Case) -> Outcome {
 }
 
 #[test]
-fn bounds_agree_with_counting() -> Outcome {
+fn bounds_agree_with_partition_point() -> Outcome {
     check_each(&for_each_type!(search), 60)
 }
 
