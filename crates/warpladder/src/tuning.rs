@@ -75,8 +75,6 @@ pub struct Tuning {
     pub sweep_group: u32,
     /// How far ahead those prefetch, in thousandths of the L2 cache.
     pub sweep_prefetch_permille: u32,
-    /// How much of its input is prefetched while a fold's segments are checked, in the same unit.
-    pub head_start_permille: u32,
     /// A fold's check needs no memset if one block can read all the segments in this many turns.
     pub few_segments_turns: u32,
     /// The grid of an argmin of a whole array, in blocks per multiprocessor.
@@ -193,10 +191,8 @@ impl Default for Tuning {
             },
             // Not measured. Smaller groups only make the chain of prefixes longer.
             sweep_group: WIDEST_GROUP,
-            // On an H200, for segscan-16k, 20: 0.186, 60: 0.173, 120: 0.168, 180: 0.168.
+            // For segscan-16k, 60: 0.211, 90: 0.209, 120: 0.209, 180: 0.215.
             sweep_prefetch_permille: 120,
-            // What the first blocks of the fold load at once. On an H200, 200 and 350 differed by under 1%.
-            head_start_permille: 300,
             // Not measured. On an H200 a memset and the gap after it take some 6 us.
             few_segments_turns: 4,
             // On an H200, for argmax-28, 2: 0.243, 4: 0.244, 8: 0.246. The reduce prefers more on an H100.
@@ -262,7 +258,7 @@ impl Tuning {
         let rules = [
             (
                 is_power(self.sweep_group, 1..=WIDEST_GROUP)
-                    && self.sweep_prefetch_permille.max(self.head_start_permille) <= 1000
+                    && self.sweep_prefetch_permille <= 1000
                     && self.top_k_least_sample > 0,
                 "groups of 1, 2, 4, 8 or 16 tiles, a sample that is not empty, and a prefetch within the cache",
             ),

@@ -272,11 +272,12 @@ impl<Op: Operator, L: Lift<Op>> Fold<Op, L> {
         if const { L::MAY_WIDEN } && self.narrow.len > 0 {
             return strips.load_narrow(self.narrow.between(start, tile.len), lift);
         }
-        strips.load(self.input.take(tile.len).skip(start), lift);
+        // The load waits for its items, so the prefetches go first.
         if size_of::<Op::Input>() > 0 {
             tile.prefetch(self.input);
         }
         self.heads.words.prefetch(tile.ahead() / 32);
+        strips.load(self.input.take(tile.len).skip(start), lift);
     }
 
     #[inline(always)]

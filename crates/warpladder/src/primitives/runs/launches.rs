@@ -197,7 +197,8 @@ impl<Op: Operator, L: Lift<Op>> Folding<Op, L> {
             ranks: work.scratch(only_if(!is_scan, padded / Marks::GROUP)),
             ..check.heads
         };
-        let head_start = work.prefetch_distance::<u8>(work.tuning.head_start_permille);
+        // The fold's own prefetches start where this one ends.
+        let head_start = work.prefetch_distance::<u8>(work.tuning.sweep_prefetch_permille);
         let marking = MarkSegments {
             heads,
             stretch: Fold::<Op, L>::GROUP as u32,
