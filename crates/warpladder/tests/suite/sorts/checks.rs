@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use warpladder::{SegmentSortOptions, Segments, SortOptions, Tuning, Variant};
+use warpladder::{Offset, SegmentSortOptions, Segments, SortOptions, Tuning, Variant};
 use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::paths::{self, Path, assert_taken};
@@ -72,15 +72,24 @@ pub(super) fn segments<K: Key, V: Key>(
     offsets: &[u32],
     variant: Variant,
 ) -> Outcome<Vec<Path>> {
+    let described = (offsets, Segments::host_csr(offsets));
+    segments_as::<K, V>(rig, keys, has_values, described, variant)
+}
+
+/// [`segments`], where the sort is given another description of the same `offsets`.
+pub(super) fn segments_as<K: Key, V: Key>(
+    rig: &Rig,
+    keys: &[K],
+    has_values: bool,
+    (offsets, segments): (&[u32], Segments<'_, impl Offset>),
+    variant: Variant,
+) -> Outcome<Vec<Path>> {
     let positions = oracle::argsort_segments(
         keys,
         &oracle::Segments::csr(offsets, keys.len())?,
         Order::new(),
     );
-    let (segments, options) = (
-        Segments::host_csr(offsets),
-        SegmentSortOptions::new().variant(variant),
-    );
+    let options = SegmentSortOptions::new().variant(variant);
     let mut placed = rig.place(keys, 0)?;
     if has_values {
         let values = values::<V>(keys.len());

@@ -2,8 +2,7 @@
 
 use std::iter::repeat_n;
 
-use warpladder::{SegmentSortOptions, Segments, Tuning};
-use warpladder_oracle::{self as oracle, Order, gather};
+use warpladder::{SegmentSortOptions, Segments, Tuning, Variant};
 
 use super::{checks, lowered, values};
 use crate::harness::{Outcome, Rig};
@@ -17,25 +16,19 @@ fn rows_are_sorted_at_and_just_past_each_power_of_two() -> Outcome {
         block_sort_up_to_len: 1024,
         ..lowered()
     };
-    let (rig, options) = (
-        checks::on_one_multiprocessor(tuning)?,
-        SegmentSortOptions::new(),
-    );
+    let rig = checks::on_one_multiprocessor(tuning)?;
     for len in (0..=14).flat_map(|log2| [1 << log2, (1 << log2) + 1]) {
         let (keys, rows) = (values::<u32>(ROWS * len), Segments::rows(ROWS, len));
         let offsets = checks::offsets_of(repeat_n(len as u32, ROWS));
-        let segments = oracle::Segments::csr(&offsets, keys.len())?;
-        let positions = oracle::argsort_segments(&keys, &segments, Order::new());
-
-        let mut lone = rig.place(&keys, 0)?;
-        rig.sort_segments(lone.slice_mut(), rows, options)?;
-        lone.must_hold(&gather(&keys, &positions), "the lone keys")?;
-
-        let places = Vec::from_iter(0..keys.len() as u32);
-        let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&places, 0)?);
-        rig.sort_segment_pairs(placed.slice_mut(), carried.slice_mut(), rows, options)?;
-        placed.must_hold(&gather(&keys, &positions), "the keys")?;
-        carried.must_hold(&gather(&places, &positions), "the values")?;
+        for has_values in [false, true] {
+            checks::segments_as::<_, u32>(
+                &rig,
+                &keys,
+                has_values,
+                (&offsets, rows),
+                Variant::Tuned,
+            )?;
+        }
     }
     Ok(())
 }

@@ -3,7 +3,6 @@
 use std::iter::repeat_n;
 
 use warpladder::{SegmentSortOptions, Segments, Tuning, Variant};
-use warpladder_oracle::{self as oracle, Order, gather};
 
 use super::{Key, checks, values};
 use crate::harness::{Outcome, only_on_the_simulator};
@@ -64,14 +63,6 @@ fn a_warp_goes_from_padded_rows_to_plain_ones_and_back() -> Outcome {
     let keys = values::<u32>(offsets[count] as usize);
 
     let (on_device, count) = (rig.upload(&offsets)?, rig.upload(&[count as u32])?);
-    let places = Vec::from_iter(0..keys.len() as u32);
-    let (mut placed, mut carried) = (rig.place(&keys, 0)?, rig.place(&places, 0)?);
     let segments = Segments::csr(&on_device).counted(&count);
-    let options = SegmentSortOptions::new();
-    rig.sort_segment_pairs(placed.slice_mut(), carried.slice_mut(), segments, options)?;
-
-    let segments = oracle::Segments::csr(&offsets, keys.len())?;
-    let positions = oracle::argsort_segments(&keys, &segments, Order::new());
-    placed.must_hold(&gather(&keys, &positions), "the keys")?;
-    carried.must_hold(&gather(&places, &positions), "the values")
+    checks::segments_as::<_, u32>(&rig, &keys, true, (&offsets, segments), Variant::Tuned).map(drop)
 }
